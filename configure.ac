@@ -1,0 +1,45 @@
+AC_PREREQ([2.69])
+AC_INIT([ompalloc], [0.1.0])
+AC_CONFIG_SRCDIR([include/ompalloc.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([disable-static pic-only])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+AC_CANONICAL_HOST
+AS_CASE([$host_os], [linux*], [], [AC_MSG_ERROR([ompalloc needs Linux, not $host_os])])
+AC_CHECK_SIZEOF([void *])
+AS_IF([test "$ac_cv_sizeof_void_p" != 8], [AC_MSG_ERROR([ompalloc needs a 64-bit target])])
+AC_SEARCH_LIBS([dlopen], [dl])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+WARNING_CFLAGS="-Wall -Wextra -Wshadow"
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+dnl OA_SUMMARY(WHAT, FOUND, ENABLES) adds a row to the closing table.
+AC_DEFUN([OA_SUMMARY], [oa_summary="$oa_summary
+$(printf '  %-16s %-12s %s' "$1" "$2" "$3")"])
+OA_SUMMARY([needs], [found], [enables])
+
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.3], [],
+    [AC_MSG_ERROR([hwloc 2.3 or later is required (Debian: libhwloc-dev)])])
+OA_SUMMARY([hwloc], [$($PKG_CONFIG --modversion hwloc)], [the library and the ompalloc command])
+
+m4_include([tests/configure.m4])
+m4_include([bench/configure.m4])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+
+AS_ECHO(["
+ompalloc $PACKAGE_VERSION, built by $CC, to be installed in $prefix
+$oa_summary
+"])
