@@ -1,0 +1,26 @@
+# Built only by `make bench`. The peers are found when it runs, so nothing here links them.
+EXTRA_PROGRAMS += bench/host-bench bench/host-worker
+CLEANFILES += bench/host-bench bench/host-worker
+
+bench_driver_sources = \
+	bench/driver/measure.c bench/driver/measure.h \
+	bench/driver/options.c bench/driver/options.h \
+	bench/driver/suite.c bench/driver/suite.h \
+	bench/driver/table.c bench/driver/table.h
+
+bench_host_bench_SOURCES = $(bench_driver_sources) bench/host/rows.c
+bench_host_bench_CPPFLAGS = $(AM_CPPFLAGS) \
+	-DBENCH_WORKER='"$(abs_builddir)/bench/host-worker"' \
+	-DBENCH_LIBRARY='"$(abs_builddir)/.libs/libompalloc.so"'
+
+bench_host_worker_SOURCES = \
+	bench/host/calls.h bench/host/footprint.c bench/host/rounds.c bench/host/setup.c \
+	bench/host/timing.c bench/host/worker.c bench/host/worker.h
+# The compiler must not pair malloc with free and drop both. Only a position-independent program
+# leaves its weak symbols to the loader.
+bench_host_worker_CFLAGS = $(AM_CFLAGS) -fPIE -fno-builtin
+bench_host_worker_LDFLAGS = -pie
+
+.PHONY: bench
+bench: $(lib_LTLIBRARIES) bench/host-bench bench/host-worker
+	$(AM_V_at)bench/host-bench $(BENCH_FLAGS)
