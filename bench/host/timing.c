@@ -64,7 +64,7 @@ static void *run_thread(void *argument)
             continue;
         return NULL;
     }
-    run_for(runner, length / 2);
+    run_for(runner, (double)job->warm_up * NANOSECONDS_PER_MILLISECOND);
     runner->operations_per_nanosecond = run_for(runner, length);
     close_queue();
     return NULL;

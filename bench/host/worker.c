@@ -15,6 +15,7 @@ static const char usage[] =
     "start\n"
     "  interface=omp|malloc|memkind   the functions to call (omp)\n"
     "  milliseconds=N                 length of the timed part (1000)\n"
+    "  warm_up=N                      milliseconds of the same work before it (20)\n"
     "  threads=N live=N               threads (1), and live blocks in each (1000)\n"
     "  smallest=N largest=N           block sizes in bytes (64, and smallest)\n"
     "  null=1 high_bw=1               a predefined allocator other than the default\n"
@@ -56,6 +57,7 @@ static void apply_setting(struct job *job, const char *word)
         const char *prefix;
         size_t *value;
     } numbers[] = {{"milliseconds=", &job->milliseconds},
+                   {"warm_up=", &job->warm_up},
                    {"threads=", &job->threads},
                    {"live=", &job->live},
                    {"smallest=", &job->smallest},
@@ -143,12 +145,15 @@ static double run_workload(const struct job *job, const char *name)
 
 int main(int argc, char **argv)
 {
-    struct job job = {.milliseconds = 1000, .threads = 1, .live = 1000, .smallest = 64};
+    struct job job = {
+        .milliseconds = 1000, .warm_up = 20, .threads = 1, .live = 1000, .smallest = 64};
     const char *workload = NULL;
     for (int index = 1; index < argc; index++) {
+        if (is(argv[index], "--help"))
+            return fputs(usage, stdout) == EOF;
         if (strchr(argv[index], '='))
             apply_setting(&job, argv[index]);
-        else if (workload || argv[index][0] == '-')
+        else if (workload)
             refuse(argv[index]);
         else
             workload = argv[index];

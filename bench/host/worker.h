@@ -9,7 +9,7 @@ enum interface { INTERFACE_OMP, INTERFACE_MALLOC, INTERFACE_MEMALIGN, INTERFACE_
 
 struct job {
     /* The command line's settings, which the worker's usage text explains. */
-    size_t milliseconds, threads, live, smallest, largest;
+    size_t milliseconds, warm_up, threads, live, smallest, largest;
     size_t null, high_bw, alignment, nearest, pool_size, pinned, allocators;
 
     enum interface interface;
