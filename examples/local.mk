@@ -1,0 +1,4 @@
+check_PROGRAMS += examples/stencil
+examples_stencil_SOURCES = examples/stencil.c
+examples_stencil_CFLAGS = $(AM_CFLAGS) -fopenmp
+examples_stencil_LDADD = libompalloc.la
