@@ -1,0 +1,30 @@
+UNIT_TESTS =
+if HAVE_CMOCKA
+include tests/unit/local.mk
+endif
+check_PROGRAMS += $(UNIT_TESTS)
+
+EXTRA_DIST += tests/run tests/abi tests/api tests/placement tests/support
+
+# Keeps the tally on the last line.
+AM_MAKEFLAGS = --no-print-directory
+
+# The black-box suites see only what a user would: an installation, staged in the build tree.
+TEST_OUTPUT = $(abs_builddir)/tests/output
+
+check-local: tests/settings
+	@rm -rf '$(TEST_OUTPUT)' && $(MKDIR_P) '$(TEST_OUTPUT)'
+	@$(MAKE) $(AM_MAKEFLAGS) install DESTDIR='$(TEST_OUTPUT)/stage' \
+	    >'$(TEST_OUTPUT)/install.txt' 2>&1 || { cat '$(TEST_OUTPUT)/install.txt'; exit 1; }
+	@STAGE='$(TEST_OUTPUT)/stage' BINDIR='$(bindir)' LIBDIR='$(libdir)' \
+	    PKGCONFIGDIR='$(pkgconfigdir)' UNIT_TESTS='$(UNIT_TESTS)' \
+	    EXAMPLES='$(filter examples/%,$(check_PROGRAMS))' $(srcdir)/tests/run
+
+clean-local: clean-tests
+clean-tests:
+	rm -rf '$(TEST_OUTPUT)'
+.PHONY: clean-tests
+
+# Everything that make can compile, from which scripts/lint learns each file's flags.
+every-program: all $(check_PROGRAMS) $(EXTRA_PROGRAMS)
+.PHONY: every-program

@@ -1,0 +1,7 @@
+#include "work.h"
+
+int main(void)
+{
+    work();
+    return 0;
+}

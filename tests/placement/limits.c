@@ -1,0 +1,135 @@
+/* Spaces stay within what the process may use: cpusets, numactl, and containers that forbid
+ * binding. */
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "placed.h"
+
+static void write_file(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "w");
+    CHECK(file && fputs(text, file) >= 0 && fclose(file) == 0);
+}
+
+static void join_cpuset(const char *cpus, const char *nodes)
+{
+    write_file("/sys/fs/cgroup/cgroup.subtree_control", "+cpuset");
+    CHECK(mkdir("/sys/fs/cgroup/job", 0755) == 0 || errno == EEXIST);
+    write_file("/sys/fs/cgroup/job/cpuset.cpus", cpus);
+    write_file("/sys/fs/cgroup/job/cpuset.mems", nodes);
+    write_file("/sys/fs/cgroup/job/cgroup.procs", "0");
+}
+
+static void confine_to_socket_one(void)
+{
+    join_cpuset("2-3", "1,3");
+}
+
+static void expect_socket_one_alone(void)
+{
+    EXPECT_SERVES_FROM(HBM(1), strict_hbm());
+    EXPECT_SERVES_FROM(HBM(1), MAKE_IN(omp_high_bw_mem_space, PARTITION(interleaved), OR_NULL));
+    EXPECT_SERVES_FROM(DRAM(1), MAKE(PARTITION(blocked), OR_NULL));
+    EXPECT_SERVES_FROM(DRAM(1), MAKE_IN(omp_large_cap_mem_space, OR_NULL));
+}
+
+CASE(a_cpuset_of_one_socket, .prepare = confine_to_socket_one)
+{
+    expect_socket_one_alone();
+}
+
+CASE(numactl_with_one_socket, .launcher = "numactl --cpunodebind=1 --membind=1,3")
+{
+    expect_socket_one_alone();
+}
+
+static void confine_to_dram(void)
+{
+    join_cpuset("0-3", "0-1");
+}
+
+CASE(a_cpuset_of_dram_is_a_uniform_machine, .prepare = confine_to_dram)
+{
+    handle fast = strict_hbm(), large = MAKE_IN(omp_large_cap_mem_space, OR_NULL);
+    ON_EACH_SOCKET (socket) {
+        EXPECT_SERVES_FROM(DRAM(socket), fast);
+        EXPECT_SERVES_FROM(ALL_DRAM, large);
+    }
+}
+
+static void confine_to_far_memory(void)
+{
+    join_cpuset("0-3", "1,3");
+}
+
+CASE(a_thread_without_local_nodes_gets_the_nearest_allowed, .prepare = confine_to_far_memory)
+{
+    move_to_socket(0);
+    EXPECT_SERVES_FROM(HBM(1), strict_hbm());
+    EXPECT_SERVES_FROM(DRAM(1), MAKE(PARTITION(nearest), OR_NULL));
+}
+
+/* A rank bound to a socket's CPUs, with all memory allowed. */
+CASE(numactl_with_cpus_alone, .launcher = "numactl --physcpubind=3")
+{
+    EXPECT_SERVES_FROM(HBM(1), strict_hbm());
+    EXPECT_SERVES_FROM(CXL, omp_large_cap_mem_alloc);
+}
+
+CASE(default_memory_follows_the_process_policy, .launcher = "numactl --preferred=4")
+{
+    move_to_socket(0);
+    EXPECT_SERVES_FROM(HBM(0), strict_hbm());
+    EXPECT_SERVES_FROM(CXL, omp_default_mem_alloc);
+}
+
+/* Makes the calls that bind memory fail, but leaves move_pages to the checks. */
+static void refuse_binding(int error)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mbind, 3, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_set_mempolicy, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_get_mempolicy, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error)};
+    struct sock_fprog filter = {COUNT(steps), steps};
+    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+}
+
+static void act_as_a_container(void)
+{
+    refuse_binding(EPERM);
+}
+
+static void act_as_a_kernel_without_numa(void)
+{
+    refuse_binding(ENOSYS);
+}
+
+static void expect_fallbacks_and_one_message(void)
+{
+    move_to_socket(0);
+    EXPECT_SERVES_FROM(DRAM(0), omp_default_mem_alloc);
+    CHECK(is_locked(take(100, MAKE(PINNED, OR_NULL)), 100) && take_messages() == 0);
+    EXPECT_SERVES_FROM(DRAM(0), omp_high_bw_mem_alloc);
+    EXPECT_SERVES_FROM(DRAM(0), MAKE(PARTITION(interleaved)));
+    CHECK(!grants(strict_hbm(), 100) && !grants(strict_hbm(), 8 * MIB));
+    EXPECT_MESSAGE("bind");
+}
+
+CASE(binding_is_not_permitted, .prepare = act_as_a_container)
+{
+    expect_fallbacks_and_one_message();
+}
+
+CASE(binding_is_not_implemented, .prepare = act_as_a_kernel_without_numa)
+{
+    expect_fallbacks_and_one_message();
+}

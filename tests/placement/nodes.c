@@ -1,0 +1,116 @@
+#include "nodes.h"
+
+#include <linux/mempolicy.h>
+#include <omp.h>
+#include <sched.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "support/case.h"
+
+enum { NODES = 5, PAGE = 4096, BATCH = 1024 };
+
+struct tally {
+    size_t total, on[NODES];
+};
+
+void move_to_socket(int socket)
+{
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET((size_t)socket * 2, &cpus);
+    CHECK(sched_setaffinity(0, sizeof cpus, &cpus) == 0);
+}
+
+int join_socket(void)
+{
+    CHECK(omp_get_num_threads() == 2);
+    move_to_socket(omp_get_thread_num());
+    return omp_get_thread_num();
+}
+
+static struct tally count_pages(const char *file, int line, char *block, size_t size)
+{
+    struct tally tally = {0};
+    if (!block)
+        fail_at(file, line, "a request for %zu bytes gave NULL", size);
+    for (char *at = block; at < block + size;) {
+        void *pages[BATCH];
+        int nodes[BATCH];
+        size_t count = 0;
+        for (; count < BATCH && at < block + size; at += PAGE - (uintptr_t)at % PAGE) {
+            /* One write, since a read before it would map the shared page of zeros. */
+            __atomic_fetch_add((volatile char *)at, 0, __ATOMIC_RELAXED);
+            pages[count++] = at;
+        }
+        CHECK(syscall(SYS_move_pages, 0, count, pages, NULL, nodes, 0) == 0);
+        for (size_t i = 0; i < count; i++)
+            if (nodes[i] >= 0 && nodes[i] < NODES)
+                tally.on[nodes[i]]++;
+        tally.total += count;
+    }
+    return tally;
+}
+
+static size_t pages_on(unsigned nodes, const struct tally *tally)
+{
+    size_t pages = 0;
+    for (int node = 0; node < NODES; node++)
+        pages += nodes >> node & 1 ? tally->on[node] : 0;
+    return pages;
+}
+
+static void expect_share(const char *file, int line, unsigned nodes, size_t percent, char *block,
+                         size_t size)
+{
+    struct tally tally = count_pages(file, line, block, size);
+    if (100 * pages_on(nodes, &tally) < percent * tally.total)
+        fail_at(file, line,
+                "wanted %zu%% of %zu bytes on the node set %#x; of %zu pages, nodes 0 to 4 hold "
+                "%zu, %zu, %zu, %zu and %zu",
+                percent, size, nodes, tally.total, tally.on[0], tally.on[1], tally.on[2],
+                tally.on[3], tally.on[4]);
+}
+
+static unsigned lowest(unsigned nodes)
+{
+    return nodes & -nodes;
+}
+
+void *expect_on_at(const char *file, int line, unsigned nodes, void *block, size_t size)
+{
+    expect_share(file, line, nodes, 100, block, size);
+    return block;
+}
+
+void expect_blocked_at(const char *file, int line, unsigned nodes, void *block, size_t size)
+{
+    size_t part = size / 2 - (size / 8 < 2 * MIB ? size / 8 : 2 * MIB);
+    struct tally start = count_pages(file, line, block, 1);
+    unsigned first = pages_on(lowest(nodes), &start) ? lowest(nodes) : nodes - lowest(nodes);
+    expect_on_at(file, line, nodes, block, size);
+    expect_on_at(file, line, first, block, part);
+    expect_on_at(file, line, nodes - first, (char *)block + size - part, part);
+}
+
+void expect_interleaved_at(const char *file, int line, unsigned nodes, void *block, size_t size)
+{
+    const unsigned each[] = {lowest(nodes), nodes - lowest(nodes)};
+    expect_on_at(file, line, nodes, block, size);
+    for (size_t i = 0; i < COUNT(each); i++) {
+        expect_share(file, line, each[i], 45, block, size);
+        for (size_t quarter = 0; quarter < 4; quarter++)
+            expect_share(file, line, each[i], 30, (char *)block + quarter * (size / 4), size / 4);
+    }
+}
+
+void *occupy(unsigned node, size_t size)
+{
+    unsigned long mask = node;
+    void *range = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(range != MAP_FAILED);
+    CHECK(syscall(SYS_mbind, range, size, MPOL_PREFERRED, &mask, 8 * sizeof mask, 0) == 0);
+    return EXPECT_ON(node, range, size);
+}

@@ -1,0 +1,158 @@
+#include "process.h"
+
+#include <linux/capability.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "case.h"
+
+enum { CHILD_SECONDS = 20, MOST_THREADS = 64, LINE_SIZE = 512 };
+
+#ifdef SANITIZED
+static const bool sanitized = true;
+
+/* Sanitizers replace these two with functions that do nothing. */
+int mlock(const void *start, size_t size)
+{
+    return (int)syscall(SYS_mlock, start, size);
+}
+
+int munlock(const void *start, size_t size)
+{
+    return (int)syscall(SYS_munlock, start, size);
+}
+#else
+static const bool sanitized = false;
+#endif
+
+static size_t status_bytes(const char *field)
+{
+    char line[LINE_SIZE];
+    FILE *status = fopen("/proc/self/status", "r");
+    CHECK(status);
+    do
+        CHECK(fgets(line, sizeof line, status));
+    while (strncmp(line, field, strlen(field)) != 0);
+    fclose(status);
+    return strtoul(line + strlen(field), NULL, 10) * KIB;
+}
+
+size_t resident_bytes(void)
+{
+    return status_bytes("RssAnon:");
+}
+
+size_t locked_bytes(void)
+{
+    return status_bytes("VmLck:");
+}
+
+void expect_growth_at(const char *file, int line, size_t before, size_t limit)
+{
+    size_t now = resident_bytes();
+    if (!sanitized && now > before + limit)
+        fail_at(file, line, "resident memory grew by %zu KiB, and at most %zu KiB is allowed",
+                (now - before) / KIB, limit / KIB);
+}
+
+bool is_locked(const void *block, size_t size)
+{
+    uintptr_t unproven = (uintptr_t)block, start = 0, end = 0;
+    char line[LINE_SIZE], *rest;
+    FILE *mappings = fopen("/proc/self/smaps", "r");
+    CHECK(mappings);
+    while (fgets(line, sizeof line, mappings)) {
+        uintptr_t number = strtoul(line, &rest, 16);
+        if (*rest == '-') {
+            start = number;
+            end = strtoul(rest + 1, NULL, 16);
+        } else if (start <= unproven && unproven < end && strstr(line, "VmFlags:") &&
+                   strstr(line, " lo ")) {
+            unproven = end;
+        }
+    }
+    fclose(mappings);
+    return unproven >= (uintptr_t)block + size;
+}
+
+void limit_locked_memory(size_t bytes)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
+    CHECK(syscall(SYS_capset, &header, none) == 0);
+    CHECK(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){bytes, bytes}) == 0);
+}
+
+pthread_t start_thread(void *(*body)(void *), void *argument)
+{
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, body, argument) == 0);
+    return thread;
+}
+
+void join_thread(pthread_t thread)
+{
+    CHECK(pthread_join(thread, NULL) == 0);
+}
+
+static pthread_barrier_t barrier;
+
+struct member {
+    pthread_t thread;
+    void (*body)(int self);
+    int number;
+};
+
+static void *run_member(void *argument)
+{
+    const struct member *member = argument;
+    member->body(member->number);
+    return NULL;
+}
+
+void run_threads(int count, void (*body)(int self))
+{
+    struct member members[MOST_THREADS];
+    CHECK(count <= MOST_THREADS && pthread_barrier_init(&barrier, NULL, count) == 0);
+    for (int i = 0; i < count; i++) {
+        members[i] = (struct member){.body = body, .number = i};
+        members[i].thread = start_thread(run_member, &members[i]);
+    }
+    for (int i = 0; i < count; i++)
+        join_thread(members[i].thread);
+    pthread_barrier_destroy(&barrier);
+}
+
+void wait_for_threads(void)
+{
+    pthread_barrier_wait(&barrier);
+}
+
+bool fork_and_wait(int *status)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(CHILD_SECONDS);
+        return true;
+    }
+    CHECK(child > 0 && waitpid(child, status, 0) == child);
+    return false;
+}
+
+bool leave_child(void)
+{
+    _exit(0);
+}
+
+bool was_aborted(int status)
+{
+    return WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT;
+}

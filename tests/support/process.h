@@ -1,0 +1,38 @@
+/* What the kernel says of this process, and its threads and children. */
+#ifndef TESTS_PROCESS_H
+#define TESTS_PROCESS_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+size_t resident_bytes(void);
+size_t locked_bytes(void);
+
+/* Resident memory is at most `limit` above `before`. A sanitizer's own memory would drown the
+ * figure, so only the other builds measure it. */
+#define EXPECT_GROWTH_WITHIN(before, limit) expect_growth_at(__FILE__, __LINE__, before, limit)
+void expect_growth_at(const char *file, int line, size_t before, size_t limit);
+
+/* Every page of the block is locked. False for NULL. */
+bool is_locked(const void *block, size_t size);
+
+/* Lowers RLIMIT_MEMLOCK, and gives up root's exemption from it. */
+void limit_locked_memory(size_t bytes);
+
+pthread_t start_thread(void *(*body)(void *), void *argument);
+void join_thread(pthread_t thread);
+
+/* Runs body(0) to body(count - 1) in a thread each. wait_for_threads is their barrier. */
+void run_threads(int count, void (*body)(int self));
+void wait_for_threads(void);
+
+/* IN_CHILD(status) { ... } runs the block in a forked child, and stores its wait status. */
+#define IN_CHILD(status)                                                                           \
+    for (bool in_child = fork_and_wait(&(status)); in_child; in_child = leave_child())
+bool fork_and_wait(int *status);
+bool leave_child(void);
+
+bool was_aborted(int status);
+
+#endif

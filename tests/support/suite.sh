@@ -1,0 +1,109 @@
+# shellcheck shell=bash disable=SC2034,SC2153
+# What the suites share: the staged installation, the compilers, and reporting. A suite runs in an
+# empty folder of its own, and builds its programs there as a user would.
+set -euo pipefail
+
+# shellcheck source=tests/settings.in
+source "$SETTINGS"
+tests=$source_tree/tests
+libdir=$STAGE$LIBDIR
+ompalloc=$STAGE$BINDIR/ompalloc
+
+read -ra sanitizer_flags <<<"$(grep -oE -- '-f(no-)?sanitize[^ ]*' <<<"$cflags" | xargs)"
+
+package() {
+    PKG_CONFIG_SYSROOT_DIR=$STAGE PKG_CONFIG_PATH=$STAGE$PKGCONFIGDIR:${PKG_CONFIG_PATH:-} \
+        PKG_CONFIG_ALLOW_SYSTEM_CFLAGS=1 PKG_CONFIG_ALLOW_SYSTEM_LIBS=1 "$pkg_config" "$@" ompalloc
+}
+read -ra include_flags <<<"$(package --cflags)"
+read -ra library_flags <<<"$(package --libs) -Wl,-rpath,$libdir"
+read -ra common_flags <<<"-O1 -g -pthread -D_GNU_SOURCE $warning_flags"
+common_flags+=("${sanitizer_flags[@]}" -I"$tests" "${include_flags[@]}")
+((${#sanitizer_flags[@]} == 0)) || common_flags+=(-DSANITIZED)
+
+skip_suite() {
+    echo "ok - all # SKIP $*"
+    exit 0
+}
+
+is_sanitized() {
+    ((${#sanitizer_flags[@]}))
+}
+
+# One process cannot hold the sanitizer runtimes of two compilers.
+need_same_sanitizer() {
+    ! is_sanitized || [[ $("$1" -dumpversion) == "$($cc -dumpversion)" ]] ||
+        skip_suite "$1 cannot link a library that $cc has sanitized"
+}
+
+# use_toolchain NAME sets `compile` to the command that builds OpenMP programs, and `runtime` to
+# the name of its OpenMP library.
+use_toolchain() {
+    local variable=${1/-/_}
+    [[ -n ${!variable} ]] || skip_suite "$1 was not found"
+    need_same_sanitizer "${!variable}"
+    compile=("${!variable}" -fopenmp "${common_flags[@]}")
+    runtime=gomp
+    [[ $1 == gcc ]] || runtime=omp
+    if [[ $1 == clang-14 ]]; then
+        # Debian installs only one of LLVM's omp.h at a time.
+        compile+=(-fopenmp-version=51 -idirafter "$PWD")
+        [[ -z $clang_22 ]] || ln -sf "$("$clang_22" -print-file-name=include/omp.h)" omp.h
+    fi
+    "${compile[@]}" -include omp.h -x c - -o probe <<<'int main(void) { return 0; }' &>probe.log ||
+        skip_suite "$1 cannot build an OpenMP program: $(head -n 1 probe.log)"
+
+    [[ ${sanitizer_flags[*]} == *thread* ]] || return 0
+    # Archer tells ThreadSanitizer how libomp synchronises. libgomp has no such tool.
+    export OMP_TOOL_LIBRARIES TSAN_OPTIONS="ignore_noninstrumented_modules=1 ${TSAN_OPTIONS:-}"
+    OMP_TOOL_LIBRARIES=$("${!variable}" -print-resource-dir 2>/dev/null)/../../libarcher.so || true
+    [[ -e $OMP_TOOL_LIBRARIES ]] || skip_suite "ThreadSanitizer needs Archer for OpenMP programs"
+}
+
+# Links the runtimes in NEWER_RUNTIMES into ./newer, under the sonames that programs ask for.
+link_newer_runtimes() {
+    [[ -n $newer_runtimes ]] || return 1
+    mkdir -p newer
+    ln -sf "$(realpath -e "$newer_runtimes/libgomp.so")" newer/libgomp.so.1 || exit 1
+    ln -sf "$(realpath -e "$newer_runtimes/libomp.so")" newer/libomp.so.5 || exit 1
+}
+
+# run_cases LABEL COMMAND... runs a program made of CASEs. Its status 1 means that it has reported
+# failures, and the suite goes on.
+run_cases() {
+    local label=$1 patterns
+    shift
+    read -ra patterns <<<"${CASES:-}"
+    "$@" --label "$label" "${patterns[@]}" || (($? == 1))
+}
+
+# check NAME COMMAND... is one case, which holds if the command succeeds. A function runs under
+# `set -e`, so each of its lines is an assertion.
+check() {
+    local name=$1 status
+    shift
+    set +e
+    (
+        set -ex
+        "$@"
+    ) &>case.log
+    status=$?
+    set -e
+    if ((status == 0)); then
+        echo "ok - $name"
+    else
+        echo "not ok - $name (status $status)"
+        tail -n 15 case.log | sed 's/^/# /'
+    fi
+}
+
+# expect_messages COUNT COMMAND... holds if the command succeeds and ompalloc prints that many
+# lines, which are left in ./messages.
+expect_messages() {
+    local count=$1 status=0
+    shift
+    timeout 60 "$@" 2>errors || status=$?
+    cat errors >&2
+    grep '^ompalloc: ' errors >messages || true
+    ((status == 0 && $(wc -l <messages) == count))
+}
