@@ -47,8 +47,9 @@ static _Noreturn void become_worker(const struct worker *worker, const struct se
         words[count++] = word;
 
     /* The loader complains of a missing library, which a probe reports in its own words. */
-    if (!series->arguments)
-        dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+    int sink = series->arguments ? -1 : open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (sink >= 0)
+        dup2(sink, STDERR_FILENO);
     setenv("LD_PRELOAD", preload, 1);
     unsetenv("OMP_ALLOCATOR");
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
@@ -70,10 +71,11 @@ static void read_answer(FILE *answer, struct series *series)
 {
     char line[PATH_MAX];
     while (fgets(line, sizeof line, answer)) {
-        line[strcspn(line, "\n")] = '\0';
         char *text = strchr(line, ' ');
-        if (!text)
+        char *end = strchr(line, '\n');
+        if (!text || !end)
             continue;
+        *end = '\0';
         *text++ = '\0';
         if (strcmp(line, "library") == 0)
             snprintf(series->library, sizeof series->library, "%s", text);

@@ -38,6 +38,7 @@ static double resident_bytes(void)
 double bytes_per_block(const struct job *job)
 {
     double before = resident_bytes();
+    /* The blocks stay live to the end. NOLINTNEXTLINE(clang-analyzer-unix.Malloc) */
     for (size_t index = 0; index < job->live; index++)
         memset(allocate(job->interface, job->handle, job->smallest), 1, job->smallest);
     return (resident_bytes() - before) / (double)job->live;

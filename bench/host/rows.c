@@ -59,7 +59,7 @@ static const struct row rows[] = {
      "churn smallest=4096 largest=266240 live=256 warm_up=200",
      GENERAL, {FASTER(1), COMPARE(MALLOCS)}, NULL},
     {"scratch", "32-48 MiB arrays, touched and freed", "us",
-     "scratch smallest=33554432 largest=50331648",
+     "scratch smallest=33554432 largest=50331648 warm_up=70",
      GENERAL, {FASTER(3), COMPARE(MALLOCS)}, NULL},
     {"resident", "resident memory per live 32 B block", "B", "resident smallest=32 live=2000000",
      GENERAL, {{TARGET_AT_MOST, 34, OURS}}, NULL},
