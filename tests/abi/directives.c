@@ -6,7 +6,7 @@
 
 CASE(private_copies_are_charged_until_the_region_ends)
 {
-    handle pool = make_pool(50000);
+    handle pool = make_pool(48000);
     char copy[20000];
 #pragma omp parallel num_threads(2) private(copy) allocate(pool : copy)
     {
@@ -16,7 +16,7 @@ CASE(private_copies_are_charged_until_the_region_ends)
         CHECK(has_room_for_exactly(pool, 10000));
         CHECK(is_intact(copy, sizeof copy, omp_get_thread_num()));
     }
-    CHECK(has_room_for_exactly(pool, 50000));
+    CHECK(has_room_for_exactly(pool, 48000));
 }
 
 /* clang 14 passes only the low 32 bits of the handle, and extends their sign. */
@@ -62,14 +62,14 @@ CASE(copies_in_tasks_are_given_back)
 CASE(a_copy_that_does_not_fit_ends_the_program)
 {
     handle pool = make_pool(KIB);
-    char copy[5000];
+    char copy[4800];
     int status;
     IN_CHILD (status) {
 #pragma omp parallel num_threads(1) private(copy) allocate(pool : copy)
         opaque_pointer(copy);
     }
     CHECK(was_aborted(status));
-    EXPECT_MESSAGE("5000");
+    EXPECT_MESSAGE("4800");
 }
 
 #ifdef __clang__

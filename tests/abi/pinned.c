@@ -35,6 +35,8 @@ CASE(past_the_limit_the_fallback_decides)
 {
     handle pinned = make_pinned(2 * MIB), lenient = MAKE(PINNED, ALIGNMENT(8 * KIB));
     CHECK(!grants(pinned, 3 * MIB));
+    /* This is said once in a process. */
+    EXPECT_MESSAGE("ulimit -l");
     void *unlocked = take(3 * MIB, lenient);
     CHECK(!is_locked(unlocked, 1) && is_aligned(unlocked, 8 * KIB));
     CHECK(is_locked(take(MIB, pinned), MIB));
@@ -45,6 +47,7 @@ CASE(a_refusal_leaves_the_pool_whole)
     limit_locked_memory(2 * MIB);
     handle pool = MAKE(PINNED, POOL_SIZE(3 * MIB), OR_NULL);
     CHECK(!grants(pool, 3 * MIB) && grants(pool, MIB));
+    EXPECT_MESSAGE("ulimit -l");
 }
 
 CASE(freed_blocks_of_other_allocators_make_room)

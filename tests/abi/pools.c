@@ -166,11 +166,14 @@ CASE(nested_teams_share_their_contention_group_pool)
 }
 
 static handle group_pool;
+static bool looks_first; /* a group uses the pool before its first region too */
 static pthread_barrier_t both_groups;
 
 static void expect_room_in_own_group(int self)
 {
     (void)self;
+    CHECK(!looks_first || has_room_for_exactly(group_pool, 2000));
+    wait_for_threads();
     expect_room_in_team(group_pool, &both_groups, 1200);
 }
 
@@ -184,6 +187,12 @@ static void expect_separate_groups(handle pool)
 
 CASE(each_contention_group_has_its_own_pool)
 {
+    expect_separate_groups(MAKE(ACCESS(cgroup), POOL_SIZE(2000), OR_NULL));
+}
+
+CASE(a_contention_group_keeps_its_pool_from_before_a_region)
+{
+    looks_first = true;
     expect_separate_groups(MAKE(ACCESS(cgroup), POOL_SIZE(2000), OR_NULL));
 }
 

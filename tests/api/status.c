@@ -13,12 +13,14 @@ CASE(every_status_has_its_own_text)
     CHECK(*oa_status_text((oa_status)opaque_size(-1)) && *oa_status_text(opaque_size(1000)));
 }
 
-CASE(refusals_that_are_no_mistake_are_quiet)
+CASE(requests_that_cannot_be_met)
 {
-    CHECK(refused(oa_alloc(101, create_pool(100)), OA_POOL_FULL));
+    CHECK(refused(oa_alloc(101, create_pool(100)), OA_POOL_FULL) && take_messages() == 0);
     CHECK(refused(oa_alloc((size_t)1 << 56, oa_default_mem_alloc), OA_OUT_OF_MEMORY));
+    EXPECT_MESSAGE("%zu", (size_t)1 << 56);
     limit_locked_memory(MIB);
     CHECK(refused(oa_alloc(2 * MIB, oa_pinned_mem_alloc), OA_LOCK_LIMIT));
+    EXPECT_MESSAGE("ulimit -l");
     CHECK(refused(oa_alloc(0, oa_default_mem_alloc), OA_OK));
 }
 
@@ -32,7 +34,7 @@ CASE(mistakes_with_blocks_are_named)
     oa_free(&local);
     CHECK(oa_last_status() == OA_BAD_POINTER);
     EXPECT_MESSAGE("%p", (void *)&local);
-    CHECK(refused(oa_calloc(SIZE_MAX, 2, oa_default_mem_alloc), OA_BAD_ARGUMENT));
+    CHECK(refused(oa_calloc(SIZE_MAX, 2, oa_default_mem_alloc), OA_OUT_OF_MEMORY));
     EXPECT_MESSAGE("overflow");
     CHECK(refused(oa_realloc(&local, 8, oa_null_allocator), OA_BAD_POINTER));
     EXPECT_MESSAGE("%p", (void *)&local);
@@ -51,7 +53,7 @@ CASE(mistakes_with_allocators_are_named)
     CHECK(oa_create_allocator(57, 0, NULL, &allocator) == OA_BAD_SPACE);
     EXPECT_MESSAGE("space");
     CHECK(oa_create_allocator(OA_SPACE_DEFAULT, 0, NULL, NULL) == OA_BAD_ARGUMENT);
-    EXPECT_MESSAGE("NULL");
+    EXPECT_MESSAGE("result");
     CHECK(oa_destroy_allocator(gone) == OA_BAD_ALLOCATOR);
     EXPECT_MESSAGE("allocator");
     CHECK(oa_set_default_allocator(gone) == OA_BAD_ALLOCATOR);

@@ -1,5 +1,5 @@
-/* A full tier goes to the fallback trait: no silent spill, and no OOM killer. A node of HBM has
- * 128 MiB, of which the kernel keeps some. */
+/* A full tier goes to the fallback trait: no silent spill, and no OOM killer. A process is told
+ * so once. A node of HBM has 128 MiB, of which the kernel keeps some. */
 #include <sys/mman.h>
 
 #include "placed.h"
@@ -10,6 +10,7 @@ CASE(more_than_the_nearest_node_gives_null)
     move_to_socket(0);
     CHECK(!grants(fast, 300 * MIB) && !grants(fast, 140 * MIB) && !grants(fast, 100 * GIB));
     CHECK(!grants(MAKE_IN(omp_high_bw_mem_space, PINNED, OR_NULL), 140 * MIB));
+    EXPECT_MESSAGE("full");
     TAKE_ON(HBM(0), 72 * MIB, fast);
 }
 
@@ -21,10 +22,12 @@ CASE(each_fallback_has_its_way)
     move_to_socket(0);
     occupy(HBM(0), 96 * MIB);
     TAKE_ON(ALL_DRAM, 40 * MIB, omp_high_bw_mem_alloc);
+    EXPECT_MESSAGE("full");
     CHECK(is_aligned(TAKE_ON(CXL, 40 * MIB, slow), 8 * MIB));
     IN_CHILD (status)
         grants(MAKE_IN(omp_high_bw_mem_space, OR_ABORT), 40 * MIB);
-    CHECK(was_aborted(status) && take_messages() == 1);
+    CHECK(was_aborted(status));
+    EXPECT_MESSAGE("abort_fb");
 }
 
 CASE(untouched_blocks_count)
@@ -36,6 +39,7 @@ CASE(untouched_blocks_count)
     while (count < COUNT(blocks) && (blocks[count] = omp_alloc(8 * MIB, fast)))
         count++;
     CHECK(count >= 11 && count < COUNT(blocks));
+    EXPECT_MESSAGE("full");
     for (size_t i = 0; i < count; i++)
         EXPECT_ON(HBM(1), blocks[i], 8 * MIB);
 }
@@ -47,6 +51,7 @@ CASE(memory_that_other_code_took_counts)
     TAKE_ON(HBM(0), 100, pool);
     void *taken = occupy(HBM(0), 80 * MIB);
     CHECK(!grants(pool, 60 * MIB));
+    EXPECT_MESSAGE("full");
     CHECK(munmap(taken, 80 * MIB) == 0);
     TAKE_ON(HBM(0), 60 * MIB, pool);
 }
@@ -70,6 +75,7 @@ static size_t exhaust(handle allocator, unsigned node)
     while (count < MOST_SMALL_BLOCKS && (small_blocks[count] = omp_alloc(SMALL, allocator)))
         count++;
     CHECK(count < MOST_SMALL_BLOCKS && count * SMALL > 85 * MIB);
+    EXPECT_MESSAGE("full");
     /* A spill would show in the last blocks. */
     for (size_t i = count - 2000; i < count; i++)
         EXPECT_ON(node, small_blocks[i], SMALL);
@@ -104,6 +110,7 @@ CASE(a_realloc_that_does_not_fit_keeps_its_block)
     move_to_socket(0);
     void *block = take(4 * MIB, fast);
     CHECK(!omp_realloc(opaque_pointer(block), 140 * MIB, fast, fast));
+    EXPECT_MESSAGE("full");
     CHECK(is_intact(EXPECT_ON(HBM(0), block, 4 * MIB), 4 * MIB, 0));
 }
 
@@ -118,4 +125,5 @@ CASE(threads_that_race_for_a_node_do_not_spill)
             EXPECT_ON(HBM(0), block, 6 * MIB);
     }
     CHECK(total >= 84 * MIB);
+    EXPECT_MESSAGE("full");
 }

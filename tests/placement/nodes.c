@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "support/blocks.h"
 #include "support/case.h"
 
 enum { NODES = 5, PAGE = 4096, BATCH = 1024 };
@@ -41,8 +42,8 @@ static struct tally count_pages(const char *file, int line, char *block, size_t 
         int nodes[BATCH];
         size_t count = 0;
         for (; count < BATCH && at < block + size; at += PAGE - (uintptr_t)at % PAGE) {
-            /* One write, since a read before it would map the shared page of zeros. */
-            __atomic_fetch_add((volatile char *)at, 0, __ATOMIC_RELAXED);
+            /* A write that changes nothing. A read would map the shared page of zeros. */
+            __atomic_fetch_add(at, (char)opaque_size(0), __ATOMIC_RELAXED);
             pages[count++] = at;
         }
         CHECK(syscall(SYS_move_pages, 0, count, pages, NULL, nodes, 0) == 0);

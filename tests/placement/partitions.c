@@ -76,4 +76,5 @@ CASE(one_full_node_refuses_a_spread_block)
     occupy(HBM(1), 90 * MIB);
     CHECK(!grants(MAKE_IN(omp_high_bw_mem_space, PARTITION(blocked), OR_NULL), 100 * MIB));
     CHECK(!grants(MAKE_IN(omp_high_bw_mem_space, PARTITION(interleaved), OR_NULL), 100 * MIB));
+    EXPECT_MESSAGE("full");
 }

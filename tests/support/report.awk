@@ -14,7 +14,9 @@ in_failure            { sub(/^# ?/, ""); print "    " $0 }
 
 END {
     silent = passed + failed + skipped == 0 && !filtered
-    if (silent || (status != 0 && !failed) || status >= 124) {
+    # Only cmocka's exit status counts failed cases. Any other suite has then stopped short.
+    explained = status == 0 || (suite ~ /^unit\// && status == failed)
+    if (silent || !explained) {
         failed++
         print "FAIL " suite ": the suite " (silent ? "reported no case and " : "") \
             "ended with status " status

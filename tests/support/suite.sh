@@ -16,7 +16,8 @@ package() {
         PKG_CONFIG_ALLOW_SYSTEM_CFLAGS=1 PKG_CONFIG_ALLOW_SYSTEM_LIBS=1 "$pkg_config" "$@" ompalloc
 }
 read -ra include_flags <<<"$(package --cflags)"
-read -ra library_flags <<<"$(package --libs) -Wl,-rpath,$libdir"
+# The staged library comes first, ahead of any that is really installed in the prefix.
+read -ra library_flags <<<"-Wl,-rpath,$libdir $(package --libs)"
 read -ra common_flags <<<"-O1 -g -pthread -D_GNU_SOURCE $warning_flags"
 common_flags+=("${sanitizer_flags[@]}" -I"$tests" "${include_flags[@]}")
 ((${#sanitizer_flags[@]} == 0)) || common_flags+=(-DSANITIZED)
