@@ -37,12 +37,12 @@ typedef enum oa_status {
     OA_BAD_TRAIT = 4,
     OA_BAD_POINTER = 5, /* not a live block of ompalloc's */
     OA_OUT_OF_MEMORY = 6,
-    OA_POOL_FULL = 7,       /* the request does not fit in pool_size */
-    OA_LOCK_LIMIT = 8,      /* pinning would pass RLIMIT_MEMLOCK */
-    OA_SPACE_FULL = 9,      /* the nodes, file or buffer behind the allocator have no room */
+    OA_POOL_FULL = 7,        /* the request does not fit in pool_size */
+    OA_LOCK_LIMIT = 8,       /* pinning would pass RLIMIT_MEMLOCK */
+    OA_SPACE_FULL = 9,       /* the nodes, file or buffer behind the allocator have no room */
     OA_BINDING_REFUSED = 10, /* the kernel does not let this process place memory */
-    OA_UNAVAILABLE = 11,    /* this machine or installation has no such memory */
-    OA_TOO_MANY = 12        /* a limit on the number of allocators or spaces */
+    OA_UNAVAILABLE = 11,     /* this machine or installation has no such memory */
+    OA_TOO_MANY = 12         /* a limit on the number of allocators or spaces */
 } oa_status;
 
 /* A short phrase for any value. Never NULL. */
@@ -76,6 +76,12 @@ typedef uint64_t oa_space;
 #define OA_SPACE_CONST UINT64_C(2)
 #define OA_SPACE_HIGH_BW UINT64_C(3)
 #define OA_SPACE_LOW_LAT UINT64_C(4)
+#define OA_SPACE_HUGE_PAGES UINT64_C(300) /* default memory from the pool of vm.nr_hugepages */
+
+/* A space of the given NUMA nodes, by the kernel's numbers. Unless a partition says otherwise, a
+ * block takes those nearest the allocating thread, and the others when they are full. The same
+ * nodes give the same handle, which needs no destroying. */
+OA_PUBLIC oa_status oa_space_of_nodes(size_t node_count, const int *nodes, oa_space *space);
 
 /* Keys and values have OpenMP's numbers, and the struct has omp_alloctrait_t's layout. */
 struct oa_trait {
@@ -121,6 +127,19 @@ enum oa_trait_value {
 OA_PUBLIC oa_status oa_create_allocator(oa_space space, size_t trait_count,
                                         const struct oa_trait *traits, oa_allocator *allocator);
 
+/* An allocator over the whole pages inside a buffer, which must outlive it and must not be a block
+ * of ompalloc's. Bookkeeping lies elsewhere, and only calloc and realloc touch the buffer. */
+OA_PUBLIC oa_status oa_create_buffer_allocator(void *buffer, size_t size, size_t trait_count,
+                                               const struct oa_trait *traits,
+                                               oa_allocator *allocator);
+
+/* An allocator over SIZE bytes of a file. PATH is a folder, which gets a file without a name, or a
+ * file that is new or empty. The file is scratch space: what is freed is cut out of it. A forked
+ * child shares the live blocks, and its own requests go to the fallback. */
+OA_PUBLIC oa_status oa_create_file_allocator(const char *path, size_t size, size_t trait_count,
+                                             const struct oa_trait *traits,
+                                             oa_allocator *allocator);
+
 /* Also frees the allocator's live blocks. No other thread may be using it or them. */
 OA_PUBLIC oa_status oa_destroy_allocator(oa_allocator allocator);
 
@@ -152,6 +171,15 @@ OA_PUBLIC size_t oa_usable_size(const void *pointer);
 
 /* The allocator that served the block: after a fallback, not the one that was asked. */
 OA_PUBLIC oa_allocator oa_owner(const void *pointer);
+
+/* Sets bytes[N], for each N below COUNT, to the bytes of a live block that are resident on node N.
+ * Untouched pages are on no node. Gives OA_BAD_ARGUMENT if some are on a higher node. */
+OA_PUBLIC oa_status oa_block_nodes(const void *block, size_t count, size_t *bytes);
+
+/* Moves a live block's pages to the nodes of SPACE nearest the calling thread. Its address,
+ * contents and allocator stay, and if the space is full so do its pages. Blocks of up to 32 KiB
+ * share their pages with others and are refused, unless they are aligned to more than 4 KiB. */
+OA_PUBLIC oa_status oa_move(void *block, oa_space space);
 
 /* Gives all freed memory that ompalloc still holds back to the system, every thread's included. */
 OA_PUBLIC void oa_trim(void);

@@ -1,0 +1,112 @@
+include_HEADERS = include/ompalloc.h
+pkginclude_HEADERS = include/ompalloc/omp_handles.h
+noinst_HEADERS = include/ompalloc/descriptor.h
+pkgconfig_DATA = liballoc/ompalloc.pc
+
+CORE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/liballoc $(HWLOC_CFLAGS)
+CORE_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
+
+# Every layer below abi/. The command and the unit tests link it too.
+noinst_LTLIBRARIES += libcore.la
+libcore_la_CPPFLAGS = $(CORE_CPPFLAGS)
+libcore_la_CFLAGS = $(CORE_CFLAGS)
+libcore_la_LIBADD = $(HWLOC_LIBS)
+libcore_la_SOURCES = \
+	liballoc/allocator/allocate.c \
+	liballoc/allocator/allocate.h \
+	liballoc/allocator/handles.c \
+	liballoc/allocator/handles.h \
+	liballoc/allocator/inspect.c \
+	liballoc/allocator/inspect.h \
+	liballoc/allocator/lifecycle.c \
+	liballoc/allocator/lifecycle.h \
+	liballoc/allocator/notation.c \
+	liballoc/allocator/notation.h \
+	liballoc/allocator/plan.c \
+	liballoc/allocator/plan.h \
+	liballoc/allocator/predefined.c \
+	liballoc/allocator/predefined.h \
+	liballoc/allocator/process.c \
+	liballoc/allocator/process.h \
+	liballoc/allocator/route.c \
+	liballoc/allocator/route.h \
+	liballoc/allocator/spaces.c \
+	liballoc/allocator/spaces.h \
+	liballoc/allocator/task.c \
+	liballoc/allocator/task.h \
+	liballoc/allocator/tiers.c \
+	liballoc/allocator/tiers.h \
+	liballoc/allocator/traits.c \
+	liballoc/allocator/traits.h \
+	liballoc/base/bits.h \
+	liballoc/base/list.h \
+	liballoc/base/lock.h \
+	liballoc/base/message.c \
+	liballoc/base/message.h \
+	liballoc/base/text.c \
+	liballoc/base/text.h \
+	liballoc/heap/arena.c \
+	liballoc/heap/arena.h \
+	liballoc/heap/block.c \
+	liballoc/heap/block.h \
+	liballoc/heap/budget.c \
+	liballoc/heap/budget.h \
+	liballoc/heap/cache.c \
+	liballoc/heap/cache.h \
+	liballoc/heap/extent.h \
+	liballoc/heap/fast.h \
+	liballoc/heap/free_set.c \
+	liballoc/heap/free_set.h \
+	liballoc/heap/heap.c \
+	liballoc/heap/heap.h \
+	liballoc/heap/lane.c \
+	liballoc/heap/lane.h \
+	liballoc/heap/metadata.c \
+	liballoc/heap/metadata.h \
+	liballoc/heap/page_map.c \
+	liballoc/heap/page_map.h \
+	liballoc/heap/pressure.c \
+	liballoc/heap/pressure.h \
+	liballoc/heap/region.c \
+	liballoc/heap/region.h \
+	liballoc/heap/size_class.c \
+	liballoc/heap/size_class.h \
+	liballoc/heap/slab.c \
+	liballoc/heap/slab.h \
+	liballoc/heap/source.c \
+	liballoc/heap/source.h \
+	liballoc/heap/store.c \
+	liballoc/heap/store.h \
+	liballoc/machine/nodes.c \
+	liballoc/machine/nodes.h \
+	liballoc/machine/numa.c \
+	liballoc/machine/numa.h \
+	liballoc/machine/openmp.c \
+	liballoc/machine/openmp.h \
+	liballoc/machine/system.c \
+	liballoc/machine/system.h \
+	liballoc/machine/topology.c \
+	liballoc/machine/topology.h \
+	liballoc/provider/buffer.c \
+	liballoc/provider/file.c \
+	liballoc/provider/host.h \
+	liballoc/provider/huge_pages.c \
+	liballoc/provider/pages.c \
+	liballoc/provider/provider.h \
+	liballoc/provider/treatment.c \
+	liballoc/provider/treatment.h
+
+# nodelete: blocks, fork handlers and thread destructors outlive a dlclose.
+# The symbols have no versions, since only then do they stand in for every runtime's.
+lib_LTLIBRARIES += libompalloc.la
+libompalloc_la_CPPFLAGS = $(CORE_CPPFLAGS)
+libompalloc_la_CFLAGS = $(CORE_CFLAGS)
+libompalloc_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete -Wl,-Bsymbolic-functions
+libompalloc_la_LIBADD = libcore.la
+libompalloc_la_SOURCES = \
+	liballoc/abi/fortran.c \
+	liballoc/abi/gomp.c \
+	liballoc/abi/kmpc.c \
+	liballoc/abi/omp.c \
+	liballoc/abi/openmp.h \
+	liballoc/abi/standalone.c

@@ -1,0 +1,87 @@
+/* What clang and flang call, and libomp itself. THREAD is libomp's number for the caller. */
+#include <stdlib.h>
+
+#include "abi/openmp.h"
+#include "allocator/allocate.h"
+#include "allocator/lifecycle.h"
+#include "allocator/task.h"
+#include "machine/openmp.h"
+
+OA_PUBLIC void *__kmpc_alloc(int thread, size_t size, oa_allocator allocator)
+{
+    (void)thread;
+    return oa_allocate_variable(1, size, allocator);
+}
+
+OA_PUBLIC void *__kmpc_allocate(int thread, size_t size, oa_allocator allocator)
+    __attribute__((alias("__kmpc_alloc")));
+
+OA_PUBLIC void *__kmpc_aligned_alloc(int thread, size_t alignment, size_t size,
+                                     oa_allocator allocator)
+{
+    (void)thread;
+    return oa_allocate_variable(alignment, size, allocator);
+}
+
+OA_PUBLIC void *__kmpc_calloc(int thread, size_t count, size_t size, oa_allocator allocator)
+{
+    (void)thread;
+    return oa_allocate_zeroed(1, count, size, allocator);
+}
+
+OA_PUBLIC void *__kmpc_realloc(int thread, void *block, size_t size, oa_allocator allocator,
+                               oa_allocator free_allocator)
+{
+    (void)thread, (void)free_allocator;
+    return oa_reallocate(block, size, allocator);
+}
+
+OA_PUBLIC void __kmpc_free(int thread, void *block, oa_allocator allocator)
+{
+    (void)thread, (void)allocator;
+    oa_release(block);
+}
+
+OA_PUBLIC oa_allocator __kmpc_init_allocator(int thread, oa_space space, int trait_count,
+                                             const struct oa_trait *traits)
+{
+    (void)thread;
+    return oa_openmp_init_allocator(space, trait_count, traits, __builtin_return_address(0));
+}
+
+OA_PUBLIC void __kmpc_destroy_allocator(int thread, oa_allocator allocator)
+{
+    (void)thread;
+    /* At exit libomp destroys its initial default, which is usually a predefined allocator. */
+    if (allocator >= OA_FIRST_USER_INDEX)
+        oa_allocator_destroy(allocator);
+}
+
+OA_PUBLIC void __kmpc_set_default_allocator(int thread, oa_allocator allocator)
+{
+    (void)thread;
+    oa_allocator_set_default(allocator);
+}
+
+OA_PUBLIC oa_allocator __kmpc_get_default_allocator(int thread)
+{
+    (void)thread;
+    return oa_allocator_get_default();
+}
+
+OA_PUBLIC void __kmpc_end_serialized_parallel(void *location, int thread)
+{
+    typedef void end_function(void *location, int thread);
+    /* Relaxed: threads that race store the same address, of code that was loaded before. */
+    static _Atomic(end_function *) known;
+    end_function *end = atomic_load_explicit(&known, memory_order_relaxed);
+    if (!end) {
+        end = (end_function *)oa_runtime_symbol(__func__);
+        if (!end) {
+            oa_warn("%s was called, but libomp is not loaded", __func__);
+            abort();
+        }
+        atomic_store_explicit(&known, end, memory_order_relaxed);
+    }
+    oa_task_end_serial_region(end, location, thread);
+}

@@ -1,0 +1,40 @@
+/* Allocating and freeing through a handle. The inline functions try the thread's cache, and leave
+ * everything else to the rest: the default allocator, pools, fallbacks and bad arguments. */
+#ifndef OA_ALLOCATOR_ALLOCATE_H
+#define OA_ALLOCATOR_ALLOCATE_H
+
+#include "heap/fast.h"
+
+void *oa_allocate_further(size_t size, uint64_t handle);
+void *oa_allocate_aligned(size_t alignment, size_t size, uint64_t handle);
+void *oa_allocate_zeroed(size_t alignment, size_t count, size_t size, uint64_t handle);
+void *oa_reallocate(void *block, size_t size, uint64_t handle);
+void oa_release_further(void *block);
+
+OA_INLINE void *oa_allocate(size_t size, uint64_t handle)
+{
+    void *block;
+    return oa_fast_alloc(size, 0, handle, false, &block) ? block
+                                                         : oa_allocate_further(size, handle);
+}
+
+OA_INLINE void oa_release(void *block)
+{
+    if (!oa_fast_free(block, false))
+        oa_release_further(block);
+}
+
+/* For allocate directives and clauses. Generated code never tests for NULL, so OpenMP makes null_fb
+ * act as abort_fb there. */
+void *oa_allocate_variable_further(size_t alignment, size_t size, uint64_t handle);
+
+OA_INLINE void *oa_allocate_variable(size_t alignment, size_t size, uint64_t handle)
+{
+    void *block;
+    if (OA_LIKELY(oa_is_power_of_two(alignment)) &&
+        oa_fast_alloc(size, oa_alignment_mask(alignment), handle, false, &block))
+        return block;
+    return oa_allocate_variable_further(alignment, size, handle);
+}
+
+#endif

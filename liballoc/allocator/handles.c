@@ -1,0 +1,130 @@
+#include "allocator/handles.h"
+
+#include "allocator/predefined.h"
+#include "machine/system.h"
+
+#define INDEX_COUNT (UINT64_C(1) << OA_HANDLE_INDEX_BITS)
+#define HANDLE_LIMIT (UINT64_C(1) << OA_HANDLE_BITS)
+
+/* An entry waits behind this many others before it is reused. With 2,047 generations, a stale
+ * handle is then caught until half a million further allocators have been destroyed. */
+enum { CHUNK_ENTRIES = OA_FIRST_USER_INDEX, QUARANTINE = 256 };
+
+static struct oa_entry predefined_chunk[CHUNK_ENTRIES];
+static _Atomic(struct oa_entry *) chunks[INDEX_COUNT / CHUNK_ENTRIES] = {predefined_chunk};
+
+static struct {
+    oa_mutex lock;
+    uint64_t next_index, serial;
+    struct oa_entry *oldest_free, *newest_free;
+    size_t free_count;
+} table = {.lock = OA_MUTEX_INITIALIZER, .next_index = OA_FIRST_USER_INDEX};
+
+static void publish(struct oa_entry *entry)
+{
+    /* Release, with the acquire in oa_handle_find: the entry is complete when it is seen. */
+    atomic_store_explicit(&entry->live_handle, entry->descriptor.handle, memory_order_release);
+}
+
+void oa_handles_init(void)
+{
+    for (const struct oa_predefined *each = oa_predefined_allocators; each->stem; each++) {
+        predefined_chunk[each->handle].descriptor = oa_predefined_descriptor(each);
+        publish(&predefined_chunk[each->handle]);
+    }
+}
+
+struct oa_entry *oa_handle_find(uint64_t handle)
+{
+    /* Relaxed: a chunk is zeroed pages from the start, and the entry has its own order. */
+    struct oa_entry *chunk =
+        atomic_load_explicit(&chunks[handle % INDEX_COUNT / CHUNK_ENTRIES], memory_order_relaxed);
+    if (!chunk || handle == OA_NULL_HANDLE)
+        return NULL;
+    struct oa_entry *entry = &chunk[handle % CHUNK_ENTRIES];
+    return atomic_load_explicit(&entry->live_handle, memory_order_acquire) == handle ? entry : NULL;
+}
+
+/* Both give an entry whose descriptor holds the handle of the generation before. */
+
+static struct oa_entry *take_oldest_free(void)
+{
+    struct oa_entry *entry = table.oldest_free;
+    if (entry) {
+        table.oldest_free = entry->next_free;
+        table.free_count--;
+    }
+    return entry;
+}
+
+static struct oa_entry *take_unused(void)
+{
+    if (table.next_index == INDEX_COUNT)
+        return NULL;
+    /* Relaxed, twice: the lock orders the writers, and oa_handle_find needs no order. */
+    _Atomic(struct oa_entry *) *slot = &chunks[table.next_index / CHUNK_ENTRIES];
+    struct oa_entry *chunk = atomic_load_explicit(slot, memory_order_relaxed);
+    if (!chunk) {
+        chunk = oa_map_pages(oa_round_up(sizeof predefined_chunk, oa_page_size()), 1);
+        if (!chunk)
+            return NULL;
+        atomic_store_explicit(slot, chunk, memory_order_relaxed);
+    }
+    struct oa_entry *entry = &chunk[table.next_index % CHUNK_ENTRIES];
+    entry->descriptor.handle = table.next_index++;
+    return entry;
+}
+
+oa_status oa_handle_create(const struct oa_descriptor *descriptor, struct oa_route *route,
+                           uint64_t *handle)
+{
+    oa_lock(&table.lock);
+    struct oa_entry *entry = table.free_count > QUARANTINE ? NULL : take_unused();
+    if (!entry)
+        entry = take_oldest_free();
+    oa_status status = entry                             ? OA_OK
+                       : table.next_index == INDEX_COUNT ? OA_TOO_MANY
+                                                         : OA_OUT_OF_MEMORY;
+    uint64_t serial = ++table.serial;
+    oa_unlock(&table.lock);
+    if (!entry)
+        return status;
+    *handle = entry->descriptor.handle + INDEX_COUNT;
+    if (*handle >= HANDLE_LIMIT)
+        *handle = *handle % INDEX_COUNT + INDEX_COUNT;
+    entry->descriptor = *descriptor;
+    entry->descriptor.handle = *handle;
+    entry->serial = serial;
+    atomic_init(&entry->route, route);
+    atomic_init(&entry->borrowed_alignment, 0);
+    publish(entry);
+    return OA_OK;
+}
+
+struct oa_entry *oa_handle_revoke(uint64_t handle)
+{
+    struct oa_entry *entry = oa_handle_find(handle);
+    /* Relaxed: it only picks one of several threads that destroy the same handle. */
+    return entry && atomic_compare_exchange_strong_explicit(
+                        &entry->live_handle, &handle, 0, memory_order_relaxed, memory_order_relaxed)
+               ? entry
+               : NULL;
+}
+
+void oa_handle_recycle(struct oa_entry *entry)
+{
+    oa_lock(&table.lock);
+    entry->next_free = NULL;
+    if (table.oldest_free)
+        table.newest_free->next_free = entry;
+    else
+        table.oldest_free = entry;
+    table.newest_free = entry;
+    table.free_count++;
+    oa_unlock(&table.lock);
+}
+
+void oa_handles_each_lock(oa_lock_action *action)
+{
+    action(&table.lock);
+}

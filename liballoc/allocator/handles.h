@@ -1,0 +1,44 @@
+/* The table of allocators. A handle's index leads to its entry, without a lock; its generation
+ * tells a stale handle from the entry's next user. Entries are never moved or unmapped. */
+#ifndef OA_ALLOCATOR_HANDLES_H
+#define OA_ALLOCATOR_HANDLES_H
+
+#include <ompalloc/descriptor.h>
+
+#include "heap/heap.h"
+
+enum { OA_MAX_ALLOCATORS = (1 << OA_HANDLE_INDEX_BITS) - OA_FIRST_USER_INDEX };
+
+struct oa_entry {
+    _Atomic uint64_t live_handle; /* zero unless the allocator exists */
+    struct oa_descriptor descriptor;
+    oa_account_list accounts;
+    _Atomic(struct oa_route *) route; /* found on first use */
+
+    /* Rises with every allocator, so a fallback chain, which leads to older ones, has an end. */
+    uint64_t serial;
+
+    /* The largest alignment that it had to give as another allocator's fallback. */
+    atomic_size_t borrowed_alignment;
+
+    struct oa_entry *next_free;
+};
+
+/* Enters the predefined allocators. */
+void oa_handles_init(void);
+
+/* NULL unless HANDLE, which may be any value, is live. */
+struct oa_entry *oa_handle_find(uint64_t handle);
+
+/* ROUTE may be NULL. */
+oa_status oa_handle_create(const struct oa_descriptor *descriptor, struct oa_route *route,
+                           uint64_t *handle);
+
+/* Ends a user's handle and returns its entry, or NULL if it was not live. Once the entry is
+ * emptied, oa_handle_recycle lets it be used again. */
+struct oa_entry *oa_handle_revoke(uint64_t handle);
+void oa_handle_recycle(struct oa_entry *entry);
+
+void oa_handles_each_lock(oa_lock_action *action);
+
+#endif

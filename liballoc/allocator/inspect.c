@@ -1,0 +1,136 @@
+#include "allocator/inspect.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "allocator/route.h"
+#include "allocator/spaces.h"
+#include "allocator/traits.h"
+#include "machine/numa.h"
+#include "machine/system.h"
+
+void oa_refuse_pointer(const void *pointer, const char *action)
+{
+    struct oa_block block;
+    switch (oa_block_around(pointer, &block)) {
+    case OA_POINTER_LIVE:
+        oa_refuse(OA_BAD_POINTER, "cannot %s %p: it points %td bytes into the block at %p", action,
+                  pointer, (const char *)pointer - block.base, (void *)block.base);
+        break;
+    case OA_POINTER_FREED:
+        oa_refuse(OA_BAD_POINTER, "cannot %s %p: it is already free (a double free?)", action,
+                  pointer);
+        break;
+    case OA_POINTER_FOREIGN:
+        oa_refuse(OA_BAD_POINTER, "cannot %s %p: it is not from ompalloc, or is already free",
+                  action, pointer);
+        break;
+    }
+}
+
+static oa_status locate(const char *base, size_t pages, int *nodes)
+{
+    if (oa_numa_locate(base, pages, nodes) == OA_OK)
+        return OA_OK;
+    return oa_refuse(OA_BINDING_REFUSED, "the kernel refuses to say where pages are (move_pages)");
+}
+
+oa_status oa_count_block_nodes(const void *pointer, size_t count, size_t *bytes)
+{
+    struct oa_block block;
+    if (!bytes)
+        return oa_refuse(OA_BAD_ARGUMENT, "cannot locate %p: no array for the result", pointer);
+    memset(bytes, 0, count * sizeof *bytes);
+    if (!oa_require_block(pointer, "locate", &block))
+        return OA_BAD_POINTER;
+    size_t page = oa_page_size();
+    const char *end = block.base + block.size;
+    for (const char *at = block.base; at < end;) {
+        const char *first = at - (uintptr_t)at % page;
+        size_t pages = oa_min(oa_round_up((size_t)(end - first), page) / page, OA_NUMA_BATCH);
+        int nodes[OA_NUMA_BATCH];
+        if (locate(first, pages, nodes) != OA_OK)
+            return OA_BINDING_REFUSED;
+        for (size_t i = 0; i < pages; i++) {
+            size_t share = oa_min(page - (uintptr_t)at % page, (size_t)(end - at));
+            at += share;
+            if (nodes[i] >= 0 && (size_t)nodes[i] >= count)
+                return oa_refuse(OA_BAD_ARGUMENT,
+                                 "cannot locate %p: node %d is past the %zu asked for", pointer,
+                                 nodes[i], count);
+            if (nodes[i] >= 0)
+                bytes[nodes[i]] += share;
+        }
+    }
+    return OA_OK;
+}
+
+/* Where the calling thread's blocks of SPACE go. */
+static oa_status destination(oa_space space, struct oa_treatment *treatment)
+{
+    struct oa_descriptor traits = oa_default_descriptor(space);
+    if (!oa_space_given_nodes(space))
+        traits.partition = OA_PARTITION_NEAREST;
+    struct oa_route *route = oa_route_for(&traits);
+    return route ? oa_route_treatment(route, treatment) : OA_OUT_OF_MEMORY;
+}
+
+/* Pages that were not resident before go where this thread's first touch would have put them. */
+static void move_back(char *base, size_t pages, int *homes)
+{
+    struct oa_treatment ordinary;
+    int nearby =
+        destination(OA_SPACE_DEFAULT, &ordinary) == OA_OK ? oa_nodes_at(&ordinary.nodes, 0) : -1;
+    for (size_t i = 0; i < pages; i++)
+        homes[i] = homes[i] >= 0 ? homes[i] : nearby;
+    for (size_t done = 0; done < pages; done += OA_NUMA_BATCH)
+        oa_numa_move(base + done * oa_page_size(), oa_min(pages - done, OA_NUMA_BATCH),
+                     homes + done);
+}
+
+static oa_status move_or_restore(struct oa_extent *extent, const struct oa_treatment *treatment)
+{
+    size_t page = oa_page_size(), pages = extent->size / page;
+    int *homes = malloc(pages * sizeof *homes);
+    oa_status status = homes ? OA_OK : OA_OUT_OF_MEMORY;
+    for (size_t done = 0; done < pages && status == OA_OK; done += OA_NUMA_BATCH)
+        status =
+            locate(extent->base + done * page, oa_min(pages - done, OA_NUMA_BATCH), homes + done);
+    if (status == OA_OK) {
+        extent->moved = true;
+        status = oa_treatment_apply(treatment, extent->base, extent->size, page);
+        if (status == OA_SPACE_FULL) {
+            oa_blocks_trim();
+            status = oa_treatment_apply(treatment, extent->base, extent->size, page);
+        }
+        if (status != OA_OK) {
+            oa_numa_forget_policy(extent->base, extent->size);
+            move_back(extent->base, pages, homes);
+        }
+    }
+    free(homes);
+    return status;
+}
+
+oa_status oa_move_block(void *pointer, oa_space space)
+{
+    struct oa_block block;
+    if (!oa_require_block(pointer, "move", &block))
+        return OA_BAD_POINTER;
+    if (!oa_space_check(&space) || space == OA_SPACE_HUGE_PAGES)
+        return oa_refuse(OA_BAD_SPACE, "cannot move %p: %" PRIu64 " is not a space of nodes",
+                         pointer, space);
+    if (block.tag)
+        return oa_refuse(OA_BAD_ARGUMENT, "cannot move %p: it shares its pages with other blocks",
+                         pointer);
+    if (!block.heap->source->provider->movable)
+        return oa_refuse(OA_UNAVAILABLE, "cannot move %p: its provider's pages must stay put",
+                         pointer);
+    struct oa_treatment treatment;
+    oa_status status = destination(space, &treatment);
+    /* On a machine with one node, it is there already. */
+    if (status == OA_OK && treatment.layout != OA_LAYOUT_FIRST_TOUCH)
+        status = move_or_restore(block.extent, &treatment);
+    return status == OA_OK ? OA_OK : oa_fail(status);
+}

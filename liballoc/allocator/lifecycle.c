@@ -1,0 +1,140 @@
+#include "allocator/lifecycle.h"
+
+#include <inttypes.h>
+
+#include "allocator/predefined.h"
+#include "allocator/process.h"
+#include "allocator/route.h"
+#include "allocator/spaces.h"
+#include "allocator/task.h"
+#include "heap/block.h"
+#include "heap/region.h"
+
+static oa_status describe(oa_space space, size_t trait_count, const struct oa_trait *traits,
+                          struct oa_descriptor *descriptor, struct oa_complaint *complaint)
+{
+    oa_start();
+    if (!oa_space_check(&space))
+        return oa_complain(complaint, OA_BAD_SPACE, "%" PRIu64 " is not a memory space", space);
+    *descriptor = oa_default_descriptor(space);
+    oa_status status = oa_traits_apply(descriptor, trait_count, traits, complaint);
+    if (status == OA_OK && descriptor->fallback == OA_FALLBACK_ALLOCATOR &&
+        !oa_handle_find(descriptor->fallback_allocator))
+        return oa_complain(complaint, OA_BAD_TRAIT, "fb_data %#" PRIx64 " is not a live allocator",
+                           descriptor->fallback_allocator);
+    return status;
+}
+
+static oa_status enter(const struct oa_descriptor *descriptor, struct oa_route *route,
+                       uint64_t *handle, struct oa_complaint *complaint)
+{
+    oa_status status = oa_handle_create(descriptor, route, handle);
+    if (status == OA_TOO_MANY)
+        return oa_complain(complaint, status, "at most %d can exist at once", OA_MAX_ALLOCATORS);
+    return status == OA_OK ? OA_OK : oa_complain(complaint, status, "%s", oa_status_text(status));
+}
+
+oa_status oa_allocator_create(oa_space space, size_t trait_count, const struct oa_trait *traits,
+                              uint64_t *handle, struct oa_complaint *complaint)
+{
+    struct oa_descriptor descriptor;
+    *handle = OA_NULL_HANDLE;
+    oa_status status = describe(space, trait_count, traits, &descriptor, complaint);
+    return status == OA_OK ? enter(&descriptor, NULL, handle, complaint) : status;
+}
+
+static oa_status open_buffer(struct oa_host_provider *provider, void *buffer, size_t size,
+                             struct oa_complaint *complaint)
+{
+    struct oa_region region;
+    if (!buffer || (uintptr_t)buffer > OA_BLOCK_MAX - size)
+        return oa_complain(complaint, OA_BAD_ARGUMENT, "%p is no buffer of %zu bytes", buffer,
+                           size);
+    if (!oa_buffer_open(provider, buffer, size))
+        return oa_complain(complaint, OA_BAD_ARGUMENT,
+                           "the buffer of %zu bytes at %p holds no whole page", size, buffer);
+    if (oa_region_find(provider->buffer, provider->base.region_size, &region) ||
+        oa_routes_use_buffer(provider->buffer, provider->base.region_size))
+        return oa_complain(complaint, OA_BAD_ARGUMENT,
+                           "the buffer at %p overlaps memory that ompalloc already manages",
+                           buffer);
+    return OA_OK;
+}
+
+oa_status oa_allocator_create_over(const char *path, void *buffer, size_t size, size_t trait_count,
+                                   const struct oa_trait *traits, uint64_t *handle,
+                                   struct oa_complaint *complaint)
+{
+    struct oa_descriptor descriptor;
+    *handle = OA_NULL_HANDLE;
+    oa_status status = describe(OA_SPACE_DEFAULT, trait_count, traits, &descriptor, complaint);
+    if (status != OA_OK)
+        return status;
+    if (descriptor.partition != OA_PARTITION_ENVIRONMENT)
+        return oa_complain(complaint, OA_BAD_TRAIT, "a file or buffer cannot have a partition");
+    if (size == 0 || size > OA_BLOCK_MAX)
+        return oa_complain(complaint, OA_BAD_ARGUMENT, "the size cannot be %zu", size);
+    struct oa_host_provider provider = {.treatment.pinned = descriptor.pinned};
+    status = path ? oa_file_open(&provider, path, size, complaint)
+                  : open_buffer(&provider, buffer, size, complaint);
+    if (status != OA_OK)
+        return status;
+    struct oa_route *route = oa_route_create_private(&provider, path != NULL);
+    status = route ? enter(&descriptor, route, handle, complaint)
+                   : oa_complain(complaint, OA_OUT_OF_MEMORY, "out of memory");
+    if (status != OA_OK)
+        oa_route_release(route);
+    return status;
+}
+
+static oa_status refuse_handle(uint64_t handle, const char *action)
+{
+    /* A runtime's own handles are addresses. */
+    bool foreign = handle >> OA_HANDLE_BITS != 0;
+    return oa_refuse(OA_BAD_ALLOCATOR, "%s: allocator %#" PRIx64 " %s", action, handle,
+                     foreign ? "was not made by ompalloc" : "was destroyed, or never made");
+}
+
+struct oa_entry *oa_allocator_entry(uint64_t handle, const char *action)
+{
+    oa_start();
+    struct oa_entry *entry = oa_handle_find(handle);
+    if (!entry)
+        refuse_handle(handle, action);
+    return entry;
+}
+
+oa_status oa_allocator_destroy(uint64_t handle)
+{
+    oa_start();
+    if (handle == OA_NULL_HANDLE)
+        return OA_OK;
+    if (handle < OA_FIRST_USER_INDEX && oa_handle_find(handle))
+        return oa_refuse(OA_BAD_ALLOCATOR, "cannot destroy: allocator %" PRIu64 " is predefined",
+                         handle);
+    struct oa_entry *entry = oa_handle_revoke(handle);
+    if (!entry)
+        return refuse_handle(handle, "cannot destroy");
+    oa_accounts_destroy(&entry->accounts);
+    /* Acquire: see where allocate.c stores it. */
+    oa_route_release(atomic_load_explicit(&entry->route, memory_order_acquire));
+    oa_handle_recycle(entry);
+    return OA_OK;
+}
+
+oa_status oa_allocator_set_default(uint64_t handle)
+{
+    /* As both runtimes do. */
+    if (handle == OA_NULL_HANDLE)
+        handle = OA_DEFAULT_HANDLE;
+    if (!oa_allocator_entry(handle, "cannot set the default"))
+        return OA_BAD_ALLOCATOR;
+    oa_set_task_default(handle);
+    return OA_OK;
+}
+
+uint64_t oa_allocator_get_default(void)
+{
+    oa_start();
+    return oa_current_default();
+}

@@ -1,0 +1,25 @@
+/* The predefined allocators of OpenMP, LLVM and GCC. */
+#ifndef OA_ALLOCATOR_PREDEFINED_H
+#define OA_ALLOCATOR_PREDEFINED_H
+
+#include "allocator/traits.h"
+
+/* The library's own names for what it exports as 8-byte objects. */
+#define OA_NULL_HANDLE UINT64_C(0)
+#define OA_DEFAULT_HANDLE UINT64_C(1)
+#define OA_GNU_PINNED_HANDLE UINT64_C(200)
+
+struct oa_predefined {
+    const char *stem; /* the name without _alloc or _space */
+    const char *short_name;
+    oa_allocator handle;
+    oa_space space;
+    bool names_space; /* stem_space is the name of the space */
+};
+
+/* Ends with a null stem. */
+extern const struct oa_predefined oa_predefined_allocators[];
+
+struct oa_descriptor oa_predefined_descriptor(const struct oa_predefined *predefined);
+
+#endif

@@ -1,0 +1,122 @@
+#include "allocator/process.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "allocator/handles.h"
+#include "allocator/notation.h"
+#include "allocator/route.h"
+#include "allocator/spaces.h"
+#include "allocator/task.h"
+#include "heap/cache.h"
+#include "heap/region.h"
+
+atomic_bool oa_started;
+
+/* ---- Forking ----
+ *
+ * This is also the order in which locks may nest, outermost first. The caches count as one lock. */
+
+static void before_fork(void)
+{
+    oa_routes_each_lock(oa_lock);
+    oa_spaces_each_lock(oa_lock);
+    oa_handles_each_lock(oa_lock);
+    oa_caches_stop_all();
+    oa_sources_lock_all();
+    oa_regions_each_lock(oa_lock);
+    oa_metadata_each_lock(oa_lock);
+}
+
+static void after_fork(bool in_child)
+{
+    oa_metadata_each_lock(oa_unlock);
+    oa_regions_each_lock(oa_unlock);
+    oa_sources_unlock_all();
+    oa_caches_resume_all(in_child);
+    oa_handles_each_lock(oa_unlock);
+    oa_spaces_each_lock(oa_unlock);
+    if (in_child)
+        oa_routes_after_fork();
+    oa_routes_each_lock(oa_unlock);
+}
+
+static void in_parent(void)
+{
+    after_fork(false);
+}
+
+static void in_child(void)
+{
+    after_fork(true);
+}
+
+/* ---- Settings ---- */
+
+static void read_allocator(void)
+{
+    struct oa_text text = oa_text_from(getenv("OMP_ALLOCATOR"));
+    struct oa_descriptor descriptor;
+    struct oa_complaint complaint;
+    if (text.length == 0)
+        return;
+    if (oa_descriptor_from_text(text, false, &descriptor, &complaint) != OA_OK)
+        oa_warn("OMP_ALLOCATOR: %s; using omp_default_mem_alloc", complaint.text);
+    else if (descriptor.handle == 0 &&
+             oa_handle_create(&descriptor, NULL, &descriptor.handle) != OA_OK)
+        oa_warn("OMP_ALLOCATOR: no memory for the allocator; using omp_default_mem_alloc");
+    else
+        oa_set_initial_default(descriptor.handle);
+}
+
+static void read_retention(void)
+{
+    struct oa_text text = oa_text_from(getenv("OMPALLOC_RETAIN"));
+    struct oa_complaint complaint;
+    size_t bytes;
+    if (text.length == 0)
+        return;
+    if (oa_text_to_size(text, &bytes, &complaint) == OA_OK)
+        oa_retention_fix_limit(bytes);
+    else
+        oa_warn("OMPALLOC_RETAIN: %s; it is ignored", complaint.text);
+}
+
+static void read_provider(void)
+{
+    enum oa_provider_choice provider;
+    struct oa_complaint complaint;
+    if (oa_provider_from_text(getenv("OMPALLOC_PROVIDER"), &provider, &complaint) != OA_OK)
+        oa_warn("OMPALLOC_PROVIDER: %s; it is ignored", complaint.text);
+    oa_routes_force_provider(provider);
+}
+
+static void read_settings(void)
+{
+    read_allocator();
+    read_retention();
+    read_provider();
+    /* Release: see oa_start. */
+    atomic_store_explicit(&oa_started, true, memory_order_release);
+}
+
+/* ---- Starting ---- */
+
+static void set_up(void)
+{
+    oa_size_classes_init();
+    oa_metadata_init();
+    oa_caches_init();
+    oa_handles_init();
+    if (pthread_atfork(before_fork, in_parent, in_child) != 0)
+        oa_warn("no memory for fork handlers; a forked child must not allocate");
+}
+
+void oa_start_slowly(void)
+{
+    static pthread_once_t setting_up = PTHREAD_ONCE_INIT, reading = PTHREAD_ONCE_INIT;
+    pthread_once(&setting_up, set_up);
+    /* In a program's preinit functions the C library has no environment yet. */
+    if (environ)
+        pthread_once(&reading, read_settings);
+}

@@ -1,0 +1,44 @@
+/* A route leads from an allocator's space and placement traits to the source that serves a given
+ * CPU. Allocators with the same traits share a route, and routes that come to the same memory share
+ * a source; both last as long as the process. An allocator over a file or buffer has its own. */
+#ifndef OA_ALLOCATOR_ROUTE_H
+#define OA_ALLOCATOR_ROUTE_H
+
+#include <ompalloc/descriptor.h>
+
+#include "allocator/plan.h"
+#include "heap/source.h"
+
+struct oa_route;
+
+/* Applies to routes that are made from now on. */
+void oa_routes_force_provider(enum oa_provider_choice provider);
+
+/* NULL without memory. */
+struct oa_route *oa_route_for(const struct oa_descriptor *descriptor);
+
+/* The source for the calling thread. *CPU is where that holds, or OA_ANY_CPU. */
+oa_status oa_route_source(struct oa_route *route, struct oa_source **source, int *cpu);
+
+/* How a block is placed for the calling thread; for moving one that exists. */
+oa_status oa_route_treatment(struct oa_route *route, struct oa_treatment *treatment);
+
+/* False if a block of SOURCE must move to change its size, since its parts depend on the size. */
+bool oa_source_allows_resize(const struct oa_source *source);
+
+/* A route of its own for a provider that is open. SHARED says that a forked child sees the same
+ * memory, and must keep out. Without memory, it closes the provider and gives NULL. */
+struct oa_route *oa_route_create_private(const struct oa_host_provider *provider, bool shared);
+
+/* True if an allocator's buffer overlaps the range. */
+bool oa_routes_use_buffer(const char *base, size_t size);
+
+/* Does nothing unless ROUTE is private. Its allocator's heaps must be gone. */
+void oa_route_release(struct oa_route *route);
+
+/* A child inherits no locked pages, so from then on pinned allocators draw on new sources. */
+void oa_routes_after_fork(void);
+
+void oa_routes_each_lock(oa_lock_action *action);
+
+#endif

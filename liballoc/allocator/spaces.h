@@ -1,0 +1,40 @@
+/* Memory space handles: the predefined ones, and those made of given nodes. */
+#ifndef OA_ALLOCATOR_SPACES_H
+#define OA_ALLOCATOR_SPACES_H
+
+#include "base/lock.h"
+#include "machine/topology.h"
+
+enum {
+    /* LLVM 22's omp.h made 0 the null space and gave the default this number. Both are taken. */
+    OA_SPACE_NEW_DEFAULT = 99,
+    OA_SPACE_CGROUP = 5,
+    OA_SPACE_TARGET_HOST = 100,
+    OA_SPACE_TARGET_SHARED = 101,
+    OA_SPACE_TARGET_DEVICE = 102,
+    OA_SPACE_GNU_MANAGED = 200,
+    OA_FIRST_NODE_SPACE = 1024,
+    OA_MAX_NODE_SPACES = 4096
+};
+
+/* Maps other names of the default space to OA_SPACE_DEFAULT. False if *SPACE is no space. */
+bool oa_space_check(oa_space *space);
+
+/* Such as "high_bw". */
+const char *oa_space_name(oa_space space);
+
+/* Memory that only a GPU's driver can give. */
+bool oa_space_needs_device(oa_space space);
+
+/* The nodes of a checked space that was made of nodes, or NULL. */
+const struct oa_nodes *oa_space_given_nodes(oa_space space);
+
+/* Prints why, if it fails. */
+oa_status oa_space_for_nodes(const struct oa_nodes *nodes, oa_space *space);
+
+/* This machine, loaded on first need. NULL, after one message, if hwloc fails. */
+const struct oa_topology *oa_machine(void);
+
+void oa_spaces_each_lock(oa_lock_action *action);
+
+#endif

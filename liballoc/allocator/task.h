@@ -1,0 +1,33 @@
+/* What depends on the calling task: its default allocator, and whose pool it draws on.
+ *
+ * An OpenMP runtime keeps one variable per implicit task for the default allocator, passes it on to
+ * new teams and restores it afterwards, all without reading it. ompalloc keeps its own state there.
+ * With no runtime, the state is per thread. */
+#ifndef OA_ALLOCATOR_TASK_H
+#define OA_ALLOCATOR_TASK_H
+
+#include "heap/heap.h"
+
+/* The default of every task, or zero once any task has chosen its own. */
+extern OA_HIDDEN _Atomic uint64_t oa_common_default;
+
+uint64_t oa_task_default(void);
+
+static inline uint64_t oa_current_default(void)
+{
+    /* Relaxed: a task with a default of its own has set it, or was started by one that has. */
+    uint64_t handle = atomic_load_explicit(&oa_common_default, memory_order_relaxed);
+    return OA_LIKELY(handle != 0) ? handle : oa_task_default();
+}
+
+void oa_set_initial_default(uint64_t handle);
+void oa_set_task_default(uint64_t handle);
+
+/* The threads that share a pool with the caller, under an OA_ACCESS_ value. */
+struct oa_scope oa_task_scope(unsigned access);
+
+/* libomp restores the wrong default when a one-thread region ends inside another. This runs END,
+ * its own function for that, and then sets the right one. */
+void oa_task_end_serial_region(void (*end)(void *location, int thread), void *location, int thread);
+
+#endif

@@ -1,0 +1,30 @@
+/* The mutex of every layer. It spins briefly before it sleeps, since most holders stay for less
+ * than a microsecond. allocator/process.c lists the order in which locks are taken. */
+#ifndef OA_BASE_LOCK_H
+#define OA_BASE_LOCK_H
+
+#include <pthread.h>
+
+typedef pthread_mutex_t oa_mutex;
+
+#define OA_MUTEX_INITIALIZER PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
+
+static inline void oa_mutex_init(oa_mutex *mutex)
+{
+    *mutex = (oa_mutex)OA_MUTEX_INITIALIZER;
+}
+
+static inline void oa_lock(oa_mutex *mutex)
+{
+    pthread_mutex_lock(mutex);
+}
+
+static inline void oa_unlock(oa_mutex *mutex)
+{
+    pthread_mutex_unlock(mutex);
+}
+
+/* oa_lock before a fork and oa_unlock after it. Each module applies it to all its locks. */
+typedef void oa_lock_action(oa_mutex *mutex);
+
+#endif

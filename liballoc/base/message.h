@@ -1,0 +1,26 @@
+/* Telling the user: lines on stderr, and the status of the latest failure. */
+#ifndef OA_BASE_MESSAGE_H
+#define OA_BASE_MESSAGE_H
+
+#include <ompalloc.h>
+
+/* Prints "ompalloc: ..." as one line. Control characters in it are shown as '?'. */
+void oa_warn(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
+
+/* Records STATUS for oa_last_status, and returns it. */
+oa_status oa_fail(oa_status status);
+
+/* oa_warn, then oa_fail. */
+oa_status oa_refuse(oa_status status, const char *format, ...)
+    __attribute__((cold, format(printf, 2, 3)));
+
+/* What a parser or check found wrong, for its caller to put in a message. */
+struct oa_complaint {
+    char text[200];
+};
+
+/* Fills COMPLAINT and returns STATUS. */
+oa_status oa_complain(struct oa_complaint *complaint, oa_status status, const char *format, ...)
+    __attribute__((cold, format(printf, 3, 4)));
+
+#endif

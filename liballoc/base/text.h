@@ -1,0 +1,35 @@
+/* Reading settings as people type them: any letter case, stray spaces, quotes and units. */
+#ifndef OA_BASE_TEXT_H
+#define OA_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/message.h"
+
+/* A piece of a longer string. */
+struct oa_text {
+    const char *start;
+    size_t length;
+};
+
+/* The arguments for "%.*s". Long text is cut, so that the rest of the message still shows. */
+#define OA_TEXT_SHOWN(text) (int)((text).length < 60 ? (text).length : 60), (text).start
+
+/* STRING without the white space and the pairs of quotes around it. NULL gives empty text. */
+struct oa_text oa_text_from(const char *string);
+
+/* Takes what precedes SEPARATOR off *REST into *HEAD, and cleans both as oa_text_from does.
+ * Without a separator it takes everything and returns false. */
+bool oa_text_split(struct oa_text *rest, char separator, struct oa_text *head);
+
+/* Ignores letter case, in every locale alike. WORD is in lower case. */
+bool oa_text_is(struct oa_text text, const char *word);
+
+/* Removes PREFIX, if TEXT starts with it. */
+bool oa_text_skip(struct oa_text *text, const char *prefix);
+
+/* A number of bytes: 4096, 0x1000, 4k, 4 KB, 4KiB, 1.5G. Every unit is a power of 1024. */
+oa_status oa_text_to_size(struct oa_text text, size_t *size, struct oa_complaint *complaint);
+
+#endif

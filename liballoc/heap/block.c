@@ -1,0 +1,253 @@
+#include "heap/block.h"
+
+#include "heap/cache.h"
+#include "heap/page_map.h"
+#include "heap/pressure.h"
+
+/* ---- Pools ---- */
+
+/* LANE is open, or NULL, before and after. */
+static bool charge(struct oa_heap *heap, struct oa_lane **lane, size_t bytes)
+{
+    if (!heap->pooled || bytes == 0)
+        return true;
+    enum oa_charge result =
+        oa_budget_charge(&heap->account->budget, bytes, *lane ? &(*lane)->credit : NULL);
+    if (result != OA_CHARGE_NEEDS_RECALL)
+        return result == OA_CHARGED;
+    oa_cache_close_lane(*lane);
+    bool charged = oa_account_recall_and_charge(heap->account, bytes);
+    *lane = oa_cache_open_lane(heap);
+    return charged;
+}
+
+static void refund(struct oa_heap *heap, struct oa_lane *lane, size_t bytes)
+{
+    if (!heap->pooled || bytes == 0)
+        return;
+    /* Credit in another thread's own pool could never be spent here. */
+    bool may_borrow = lane && (heap->account->seat == 0 || lane->handle != 0);
+    oa_budget_refund(&heap->account->budget, bytes, may_borrow ? &lane->credit : NULL);
+}
+
+static void refund_outside_cache(struct oa_heap *heap, size_t bytes)
+{
+    if (!heap->pooled)
+        return;
+    struct oa_lane *lane = oa_cache_open_lane(heap);
+    refund(heap, lane, bytes);
+    oa_cache_close_lane(lane);
+}
+
+/* ---- Allocating ---- */
+
+static size_t last_byte_of(size_t size, size_t alignment)
+{
+    return (size - 1) | oa_alignment_mask(alignment);
+}
+
+/* Both of the next two close LANE. */
+
+static oa_status take_small(struct oa_heap *heap, struct oa_lane *lane,
+                            const struct oa_block_request *request, enum oa_effort effort,
+                            void **block)
+{
+    unsigned size_class = oa_class_of(last_byte_of(request->size, request->alignment));
+    struct oa_ticket ticket;
+    oa_status status;
+    if (lane) {
+        status = oa_lane_pop(lane, size_class, effort, &ticket);
+        oa_cache_close_lane(lane);
+    } else {
+        struct oa_arena *arena = oa_arena_for(heap, oa_own_cache->shard, 0);
+        size_t count = 1;
+        status = arena ? oa_arena_take_small(arena, size_class, effort, &ticket, &count)
+                       : OA_OUT_OF_MEMORY;
+    }
+    if (status == OA_OK) {
+        oa_tag_set(ticket.tag, heap->pooled, request->size);
+        *block = ticket.block;
+    }
+    return status;
+}
+
+static oa_status take_extent(struct oa_heap *heap, struct oa_lane *lane,
+                             const struct oa_block_request *request, void **block, bool *zeroed)
+{
+    bool medium = request->size < OA_LARGE_MIN;
+    struct oa_arena *arena = lane && medium ? lane->arena : NULL;
+    if (!arena) {
+        arena = oa_arena_for(heap, oa_own_cache->shard, request->size);
+        if (lane && medium)
+            lane->arena = arena;
+    }
+    oa_cache_close_lane(lane);
+    if (!arena)
+        return OA_OUT_OF_MEMORY;
+    return oa_arena_take_block(arena, request->size, request->alignment, request->growing, block,
+                               zeroed);
+}
+
+static bool trimming_may_help(oa_status status)
+{
+    return status == OA_OUT_OF_MEMORY || status == OA_LOCK_LIMIT || status == OA_SPACE_FULL;
+}
+
+static oa_status alloc_small(struct oa_heap *heap, struct oa_lane *lane,
+                             const struct oa_block_request *request, void **block)
+{
+    oa_status standing = oa_pressure_standing_refusal(heap->source);
+    if (OA_UNLIKELY(standing != OA_OK))
+        return take_small(heap, lane, request, OA_EFFORT_EXISTING, block) == OA_OK ? OA_OK
+                                                                                   : standing;
+    oa_status status = take_small(heap, lane, request, OA_EFFORT_USUAL, block);
+    if (trimming_may_help(status)) {
+        oa_blocks_trim();
+        status = take_small(heap, NULL, request, OA_EFFORT_FRUGAL, block);
+    }
+    if (status != OA_OK)
+        oa_pressure_note_refusal(heap->source, status);
+    return status;
+}
+
+static oa_status alloc_extent(struct oa_heap *heap, struct oa_lane *lane,
+                              const struct oa_block_request *request, void **block, bool *zeroed)
+{
+    oa_status status = take_extent(heap, lane, request, block, zeroed);
+    if (!trimming_may_help(status))
+        return status;
+    oa_blocks_trim();
+    return take_extent(heap, NULL, request, block, zeroed);
+}
+
+oa_status oa_block_alloc(struct oa_heap *heap, const struct oa_block_request *request, void **block,
+                         bool *zeroed)
+{
+    if (request->size > OA_BLOCK_MAX)
+        return OA_OUT_OF_MEMORY;
+    struct oa_lane *lane = oa_cache_open_lane(heap);
+    if (lane && request->binding)
+        oa_lane_bind(lane, request->binding);
+    size_t owed = request->size - request->prepaid;
+    if (!charge(heap, &lane, owed)) {
+        oa_cache_close_lane(lane);
+        return OA_POOL_FULL;
+    }
+    *zeroed = false;
+    oa_status status = last_byte_of(request->size, request->alignment) < OA_SMALL_MAX
+                           ? alloc_small(heap, lane, request, block)
+                           : alloc_extent(heap, lane, request, block, zeroed);
+    if (status != OA_OK)
+        refund_outside_cache(heap, owed);
+    return status;
+}
+
+void oa_blocks_trim(void)
+{
+    oa_caches_empty();
+    oa_sources_purge();
+}
+
+/* ---- Finding ---- */
+
+static bool describe(struct oa_extent *extent, const char *address, struct oa_block *block)
+{
+    if (extent->state == OA_EXTENT_BLOCK) {
+        size_t size = extent->heap->pooled ? extent->requested : extent->size;
+        *block = (struct oa_block){extent->base, size, extent->heap, extent, NULL};
+        return true;
+    }
+    if (extent->state != OA_EXTENT_SLAB)
+        return false;
+    size_t index;
+    oa_slab_locate(extent, address, &index);
+    bool pooled = extent->heap->pooled;
+    void *tag = oa_slab_tag(extent, index, pooled);
+    size_t live = oa_tag_get(tag, pooled);
+    *block = (struct oa_block){extent->base + index * extent->block_size,
+                               pooled ? live : extent->block_size, extent->heap, extent, tag};
+    return live != 0;
+}
+
+bool oa_block_at(const void *pointer, struct oa_block *block)
+{
+    struct oa_extent *extent = oa_page_map_get(pointer);
+    return extent && describe(extent, pointer, block) && block->base == pointer;
+}
+
+struct search {
+    const char *address;
+    struct oa_block *block;
+    enum oa_pointer_kind kind;
+};
+
+static void examine(struct oa_extent *extent, void *context)
+{
+    struct search *search = context;
+    search->kind =
+        describe(extent, search->address, search->block) ? OA_POINTER_LIVE : OA_POINTER_FREED;
+}
+
+enum oa_pointer_kind oa_block_around(const void *pointer, struct oa_block *block)
+{
+    if (oa_block_at(pointer, block))
+        return OA_POINTER_LIVE;
+    struct search search = {pointer, block, OA_POINTER_FOREIGN};
+    oa_sources_visit_extent(pointer, examine, &search);
+    return search.kind;
+}
+
+/* ---- Freeing and resizing ---- */
+
+bool oa_block_free(const struct oa_block *block, size_t kept)
+{
+    struct oa_heap *heap = block->heap;
+    if (!block->tag) {
+        if (!oa_arena_put_block(block->extent))
+            return false;
+        refund_outside_cache(heap, block->size - kept);
+        return true;
+    }
+    struct oa_ticket ticket = {block->base, block->tag};
+    oa_tag_set(ticket.tag, heap->pooled, 0);
+    struct oa_lane *lane = oa_cache_open_lane(heap);
+    if (lane)
+        oa_lane_push(lane, block->extent->size_class, ticket);
+    else
+        oa_arenas_put_small(&ticket, 1);
+    refund(heap, lane, block->size - kept);
+    oa_cache_close_lane(lane);
+    return true;
+}
+
+/* A block stays if it has the room, and moving it would not free half of that. */
+static bool worth_staying(const struct oa_block *block, size_t size, size_t alignment)
+{
+    size_t last_byte = last_byte_of(size, alignment);
+    if (size > OA_BLOCK_MAX || oa_gap_to_alignment(block->base, alignment) != 0)
+        return false;
+    if (block->tag)
+        return last_byte < block->extent->block_size &&
+               2 * oa_class_size(oa_class_of(last_byte)) > block->extent->block_size;
+    return last_byte >= OA_MAP_PAGE / 2;
+}
+
+bool oa_block_resize(const struct oa_block *block, size_t size, size_t alignment)
+{
+    struct oa_heap *heap = block->heap;
+    if (!worth_staying(block, size, alignment))
+        return false;
+    size_t growth = size - oa_min(size, block->size);
+    if (heap->pooled) {
+        struct oa_lane *lane = oa_cache_open_lane(heap);
+        bool charged = charge(heap, &lane, growth);
+        oa_cache_close_lane(lane);
+        if (!charged)
+            return false;
+    }
+    if (block->tag)
+        oa_tag_set(block->tag, heap->pooled, size);
+    bool resized = block->tag || oa_arena_resize_block(block->extent, size);
+    refund_outside_cache(heap, resized ? block->size + growth - size : growth);
+    return resized;
+}

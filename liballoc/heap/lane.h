@@ -1,0 +1,64 @@
+/* A lane is one thread's cache for one heap: a stack of blocks per size class, and pool credit.
+ *
+ * A stack starts with no room and doubles each time it runs empty or full, so a thread caches only
+ * what it uses. The room in all of a thread's stacks together never exceeds OA_CACHE_LIMIT.
+ *
+ * Every function needs the lane's cache entered or stopped. Making and destroying a lane also need
+ * the registry's lock. */
+#ifndef OA_HEAP_LANE_H
+#define OA_HEAP_LANE_H
+
+#include "heap/arena.h"
+
+#define OA_CACHE_LIMIT (2 * OA_MIB)
+
+enum { OA_ANY_CPU = -1 };
+
+struct oa_bin {
+    struct oa_ticket *tickets;
+    uint32_t count, capacity;
+};
+
+/* Says that a thread's requests to a handle may come straight from a lane. */
+struct oa_binding {
+    uint64_t handle;
+    size_t alignment;
+    int cpu; /* only while the thread runs there, unless OA_ANY_CPU */
+};
+
+struct oa_lane {
+    /* Copies of handle and heap, or zero if there is a pool or a CPU to check as well. They let the
+     * fastest path get by with one comparison. */
+    uint64_t plain_handle;
+    struct oa_heap *plain_heap;
+
+    size_t alignment_mask;
+    uint64_t handle; /* zero if not bound */
+    struct oa_heap *heap;
+    struct oa_credit credit;
+    int cpu;
+    bool pooled;
+
+    struct oa_bin bins[OA_CLASS_COUNT];
+    struct oa_cache *cache;
+    struct oa_arena *arena;
+    size_t room; /* bytes that the stacks can hold */
+    struct oa_list in_cache, in_account;
+};
+
+/* NULL without memory. The heap's slot in CACHE must be vacant. */
+struct oa_lane *oa_lane_create(struct oa_cache *cache, struct oa_heap *heap);
+void oa_lane_destroy(struct oa_lane *lane);
+
+void oa_lane_bind(struct oa_lane *lane, const struct oa_binding *binding);
+void oa_lane_unbind(struct oa_lane *lane);
+
+/* Both refill, flush or grow the stack as needed. */
+oa_status oa_lane_pop(struct oa_lane *lane, unsigned size_class, enum oa_effort effort,
+                      struct oa_ticket *ticket);
+void oa_lane_push(struct oa_lane *lane, unsigned size_class, struct oa_ticket ticket);
+
+/* Returns all blocks to their slabs and gives up the stacks. */
+void oa_lane_empty(struct oa_lane *lane);
+
+#endif

@@ -1,0 +1,48 @@
+/* From an address to its extent, in two steps and without a lock.
+ *
+ * Every page of a slab has an entry. Any other extent has one for its first and its last page,
+ * which is what a free and a merge with a neighbour need. All other entries are NULL. */
+#ifndef OA_HEAP_PAGE_MAP_H
+#define OA_HEAP_PAGE_MAP_H
+
+#include <stdatomic.h>
+
+#include "heap/extent.h"
+
+/* The map's page is the smallest that Linux has; the system's may be a multiple. Linux hands out
+ * addresses above 48 bits only to those who ask for them. */
+enum {
+    OA_MAP_PAGE_BITS = 12,
+    OA_MAP_LEAF_BITS = 18,
+    OA_MAP_ROOT_BITS = 48 - OA_MAP_LEAF_BITS - OA_MAP_PAGE_BITS,
+    OA_MAP_PAGE = 1 << OA_MAP_PAGE_BITS
+};
+
+typedef _Atomic(struct oa_extent *) oa_map_entry;
+
+extern OA_HIDDEN _Atomic(oa_map_entry *) oa_page_map_root[1 << OA_MAP_ROOT_BITS];
+
+/* Makes room for the entries of a range. False without memory, or beyond the map's reach. */
+bool oa_page_map_cover(const char *base, size_t size);
+
+/* Sets the entries of a covered range. */
+void oa_page_map_set(const char *base, size_t size, struct oa_extent *extent);
+
+/* Gives back the memory behind a range's entries, which are all NULL. */
+void oa_page_map_release(const char *base, size_t size);
+
+/* Takes any address at all. */
+OA_INLINE struct oa_extent *oa_page_map_get(const void *address)
+{
+    uintptr_t page = (uintptr_t)address >> OA_MAP_PAGE_BITS;
+    if (OA_UNLIKELY(page >> OA_MAP_LEAF_BITS >= OA_COUNT(oa_page_map_root)))
+        return NULL;
+    /* Relaxed, twice: whoever holds a block got it after both entries were written. */
+    oa_map_entry *leaf =
+        atomic_load_explicit(&oa_page_map_root[page >> OA_MAP_LEAF_BITS], memory_order_relaxed);
+    if (OA_UNLIKELY(!leaf))
+        return NULL;
+    return atomic_load_explicit(&leaf[page % (1 << OA_MAP_LEAF_BITS)], memory_order_relaxed);
+}
+
+#endif

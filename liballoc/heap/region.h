@@ -1,0 +1,25 @@
+/* A region is one piece of memory from a provider. An index of them all answers for the addresses
+ * that the page map has no entry for. */
+#ifndef OA_HEAP_REGION_H
+#define OA_HEAP_REGION_H
+
+#include "base/lock.h"
+#include "provider/provider.h"
+
+struct oa_region {
+    char *base;
+    size_t size;
+    struct oa_store *store;
+};
+
+/* Both are called with the store's lock held. */
+oa_status oa_region_map(struct oa_provider *provider, struct oa_store *store, size_t size,
+                        size_t alignment, bool large, struct oa_region **region);
+void oa_region_unmap(struct oa_provider *provider, struct oa_region *region);
+
+/* Copies out a region that overlaps the range. It may be gone by the time its store is locked. */
+bool oa_region_find(const void *base, size_t size, struct oa_region *found);
+
+void oa_regions_each_lock(oa_lock_action *action);
+
+#endif

@@ -1,0 +1,61 @@
+/* A store carves extents out of a provider's regions, and merges them again when they are freed.
+ *
+ * A freed extent is dirty: it keeps its memory, so that the next user pays no system call and no
+ * page fault. Purging makes it clean, and a region that is clean throughout is unmapped. Dirty and
+ * clean neighbours stay apart, so that the count of dirty bytes is exact.
+ *
+ * The lock guards the store, its extents and the arenas that draw on it. Every function but
+ * oa_store_init needs it held; source.h has the functions that take and drop it. */
+#ifndef OA_HEAP_STORE_H
+#define OA_HEAP_STORE_H
+
+#include <stdatomic.h>
+
+#include "base/lock.h"
+#include "heap/free_set.h"
+#include "provider/provider.h"
+
+struct oa_store {
+    oa_mutex lock;
+    struct oa_provider *provider;
+    unsigned shard;
+    bool large;
+    size_t dirty_bytes, mapped_bytes;
+    struct oa_list dirty_by_age; /* oldest first */
+    struct oa_extent *spare_records[8];
+    unsigned spare_count;
+    struct oa_free_set dirty, clean;
+
+    /* These belong to source.c. */
+    struct oa_list link;
+    atomic_size_t reported_bytes;
+    _Atomic uint64_t reported_at;
+};
+
+struct oa_extent_request {
+    size_t size;      /* a multiple of the provider's page size */
+    size_t alignment; /* a power of two */
+    bool fresh;       /* the pages must be newly committed */
+    bool growing;     /* leave room behind it, if that costs only addresses */
+};
+
+void oa_store_init(struct oa_store *store, struct oa_provider *provider, unsigned shard,
+                   bool large);
+
+/* Every extent must have been given back. */
+void oa_store_finish(struct oa_store *store);
+
+/* Gives a committed extent in the state OA_EXTENT_TAKEN. Drops the lock while it commits. */
+oa_status oa_store_take(struct oa_store *store, const struct oa_extent_request *request,
+                        struct oa_extent **extent, bool *zeroed);
+
+/* Unless RETAIN, the memory goes back to the provider at once. */
+void oa_store_give(struct oa_store *store, struct oa_extent *extent, bool retain);
+
+/* Changes an extent's size where it lies, or returns false. Drops the lock while it commits. */
+bool oa_store_resize(struct oa_store *store, struct oa_extent *extent, size_t size, bool retain);
+
+/* Purges the oldest dirty extents, until BYTES are gone or none is left. */
+void oa_store_purge(struct oa_store *store, size_t bytes);
+
+#endif

@@ -1,0 +1,62 @@
+#include "machine/nodes.h"
+
+#include <stdio.h>
+#include <string.h>
+
+int oa_nodes_next(const struct oa_nodes *set, int after)
+{
+    for (int node = after + 1; node < OA_MAX_NODES; node = (node / 64 + 1) * 64) {
+        unsigned long rest = set->words[node / 64] >> node % 64;
+        if (rest != 0)
+            return node + __builtin_ctzl(rest);
+    }
+    return -1;
+}
+
+unsigned oa_nodes_count(const struct oa_nodes *set)
+{
+    unsigned count = 0;
+    for (int word = 0; word < OA_NODE_WORDS; word++)
+        count += (unsigned)__builtin_popcountl(set->words[word]);
+    return count;
+}
+
+int oa_nodes_at(const struct oa_nodes *set, size_t position)
+{
+    OA_NODES_EACH (node, set)
+        if (position-- == 0)
+            return node;
+    return -1;
+}
+
+bool oa_nodes_equal(const struct oa_nodes *a, const struct oa_nodes *b)
+{
+    return memcmp(a, b, sizeof *a) == 0;
+}
+
+void oa_nodes_intersect(struct oa_nodes *set, const struct oa_nodes *other)
+{
+    for (int word = 0; word < OA_NODE_WORDS; word++)
+        set->words[word] &= other->words[word];
+}
+
+void oa_nodes_subtract(struct oa_nodes *set, const struct oa_nodes *other)
+{
+    for (int word = 0; word < OA_NODE_WORDS; word++)
+        set->words[word] &= ~other->words[word];
+}
+
+struct oa_nodes_text oa_nodes_show(const struct oa_nodes *set)
+{
+    struct oa_nodes_text shown = {"none"};
+    size_t length = 0;
+    OA_NODES_EACH (node, set) {
+        bool continues = oa_nodes_has(set, node - 1);
+        if ((continues && oa_nodes_has(set, node + 1)) || length >= sizeof shown.text)
+            continue;
+        const char *separator = continues ? "-" : ",";
+        length += (size_t)snprintf(shown.text + length, sizeof shown.text - length, "%s%d",
+                                   length > 0 ? separator : "", node);
+    }
+    return shown;
+}

@@ -1,0 +1,103 @@
+#include "machine/system.h"
+
+#include <errno.h>
+#include <linux/membarrier.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/bits.h"
+
+/* Exported from glibc 2.35 on. Weak, so that one build also runs on older ones. */
+extern const ptrdiff_t __rseq_offset __attribute__((weak));
+extern const unsigned __rseq_size __attribute__((weak));
+
+size_t oa_page_size(void)
+{
+    return (size_t)getpagesize();
+}
+
+size_t oa_huge_page_size(void)
+{
+    /* A huge page replaces one page table, which is a page of 8-byte entries. */
+    return oa_page_size() * (oa_page_size() / sizeof(uint64_t));
+}
+
+unsigned oa_cpu_count(void)
+{
+    /* Relaxed: threads that race store the same number. */
+    static atomic_uint known;
+    unsigned count = atomic_load_explicit(&known, memory_order_relaxed);
+    if (count == 0) {
+        long online = sysconf(_SC_NPROCESSORS_ONLN);
+        count = online > 0 ? (unsigned)online : 1;
+        atomic_store_explicit(&known, count, memory_order_relaxed);
+    }
+    return count;
+}
+
+void *oa_map_pages(size_t size, size_t alignment)
+{
+    size_t slack = alignment > oa_page_size() ? alignment - oa_page_size() : 0;
+    char *start =
+        mmap(NULL, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    size_t head = slack ? oa_gap_to_alignment(start, alignment) : 0;
+    if (head > 0)
+        munmap(start, head);
+    if (slack > head)
+        munmap(start + head + size, slack - head);
+    return start + head;
+}
+
+void oa_unmap_pages(void *base, size_t size)
+{
+    /* Splitting a mapping fails at vm.max_map_count. Then only addresses are lost. */
+    if (munmap(base, size) != 0)
+        madvise(base, size, MADV_DONTNEED);
+}
+
+void oa_discard_pages(void *base, size_t size)
+{
+    /* The kernel refuses for pages that the program has locked itself, as with mlockall. */
+    if (madvise(base, size, MADV_DONTNEED) != 0)
+        memset(base, 0, size);
+}
+
+void oa_advise_huge_pages(void *base, size_t size, bool wanted)
+{
+    /* This fails only where the kernel has no transparent huge pages, which is no loss. */
+    madvise(base, size, wanted ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+}
+
+bool oa_barrier_register(void)
+{
+    return syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+}
+
+void oa_barrier_all_threads(void)
+{
+    while (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0) {
+        if (errno == ENOMEM)
+            continue;
+        /* A seccomp filter came after the registration. What the barrier would flush are stores
+         * that other CPUs have already executed, and those drain within microseconds. */
+        usleep(1000);
+        return;
+    }
+}
+
+const volatile int *oa_cpu_location(void)
+{
+    /* struct rseq starts with two 32-bit fields, cpu_id_start and cpu_id. */
+    enum { CPU_ID_OFFSET = 4 };
+    if (!&__rseq_size || __rseq_size == 0)
+        return NULL;
+    const char *area = (const char *)__builtin_thread_pointer() + __rseq_offset;
+    const volatile int *cpu = (const volatile int *)(area + CPU_ID_OFFSET);
+    return *cpu >= 0 ? cpu : NULL;
+}

@@ -1,0 +1,35 @@
+/* What the heap needs from Linux: pages, a barrier across threads, and the current CPU. */
+#ifndef OA_MACHINE_SYSTEM_H
+#define OA_MACHINE_SYSTEM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+size_t oa_page_size(void);
+
+/* The size of a transparent huge page. */
+size_t oa_huge_page_size(void);
+
+/* CPUs that are online, whatever the caller's affinity. */
+unsigned oa_cpu_count(void);
+
+/* Zeroed, untouched pages, or NULL. SIZE is a multiple of the page size. */
+void *oa_map_pages(size_t size, size_t alignment);
+void oa_unmap_pages(void *base, size_t size);
+
+/* Gives the pages back to the system; the range stays mapped and reads as zeros. */
+void oa_discard_pages(void *base, size_t size);
+
+/* Asks the kernel to use transparent huge pages for the range, or not to. */
+void oa_advise_huge_pages(void *base, size_t size, bool wanted);
+
+/* Prepares oa_barrier_all_threads. False if the kernel lacks or forbids it. */
+bool oa_barrier_register(void);
+
+/* Returns once every running thread of the process has passed a full memory barrier. */
+void oa_barrier_all_threads(void);
+
+/* Where the kernel keeps the calling thread's CPU number up to date, or NULL if it does not. */
+const volatile int *oa_cpu_location(void);
+
+#endif

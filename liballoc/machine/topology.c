@@ -1,0 +1,216 @@
+#include "machine/topology.h"
+
+#include <errno.h>
+#include <hwloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "machine/numa.h"
+
+struct survey {
+    hwloc_topology_t machine;
+    hwloc_obj_t *objects; /* in the order of topology->nodes */
+    struct hwloc_distances_s *distances;
+    struct oa_topology *topology;
+};
+
+static uint64_t attribute(const struct survey *survey, hwloc_memattr_id_t id, hwloc_obj_t node,
+                          hwloc_cpuset_t from)
+{
+    struct hwloc_location initiator = {HWLOC_LOCATION_TYPE_CPUSET, {.cpuset = from}};
+    hwloc_uint64_t value;
+    return hwloc_memattr_get_value(survey->machine, id, node, &initiator, 0, &value) == 0 ? value
+                                                                                          : 0;
+}
+
+/* A node's own CPUs are those that reach it best. */
+static uint64_t best_attribute(const struct survey *survey, hwloc_memattr_id_t id, hwloc_obj_t node)
+{
+    struct hwloc_location best;
+    hwloc_uint64_t value;
+    return hwloc_memattr_get_best_initiator(survey->machine, id, node, 0, &best, &value) == 0
+               ? value
+               : 0;
+}
+
+static int by_number(const void *a, const void *b)
+{
+    return (int)(*(const hwloc_obj_t *)a)->os_index - (int)(*(const hwloc_obj_t *)b)->os_index;
+}
+
+static void read_nodes(const struct survey *survey)
+{
+    struct oa_topology *topology = survey->topology;
+    for (hwloc_obj_t object = NULL;
+         (object = hwloc_get_next_obj_by_type(survey->machine, HWLOC_OBJ_NUMANODE, object));) {
+        bool on_gpu = object->subtype && strcmp(object->subtype, "GPUMemory") == 0;
+        if (object->os_index < OA_MAX_NODES && !on_gpu)
+            survey->objects[topology->node_count++] = object;
+    }
+    qsort((void *)survey->objects, topology->node_count, sizeof(hwloc_obj_t), by_number);
+    for (size_t i = 0; i < topology->node_count; i++) {
+        hwloc_obj_t object = survey->objects[i];
+        struct oa_node *node = &topology->nodes[i];
+        node->number = (int)object->os_index;
+        node->capacity = object->attr->numanode.local_memory;
+        node->bandwidth = best_attribute(survey, HWLOC_MEMATTR_ID_BANDWIDTH, object);
+        node->latency = best_attribute(survey, HWLOC_MEMATTR_ID_LATENCY, object);
+        (void)snprintf(node->kind, sizeof node->kind, "%s", object->subtype ? object->subtype : "");
+        if (node->capacity > 0 &&
+            hwloc_bitmap_isset(hwloc_topology_get_allowed_nodeset(survey->machine),
+                               object->os_index))
+            oa_nodes_add(&topology->allowed, node->number);
+    }
+}
+
+/* hwloc hangs HBM and CXL nodes under CPUs as it does DRAM. Linux numbers the nodes that really
+ * have CPUs first, so a CPU's ordinary node is the first that claims it, DRAM before other kinds.
+ */
+static void mark_ordinary_nodes(const struct survey *survey)
+{
+    struct oa_topology *topology = survey->topology;
+    for (int any_kind = 0; any_kind <= 1; any_kind++) {
+        for (size_t i = 0; i < topology->node_count; i++) {
+            struct oa_node *node = &topology->nodes[i];
+            hwloc_const_cpuset_t cpus = survey->objects[i]->cpuset;
+            bool claims = node->capacity > 0 && !hwloc_bitmap_iszero(cpus) &&
+                          (any_kind || node->kind[0] == '\0' || strcmp(node->kind, "DRAM") == 0);
+            for (size_t other = 0; other < topology->node_count && claims; other++)
+                claims = !topology->nodes[other].ordinary ||
+                         !hwloc_bitmap_intersects(cpus, survey->objects[other]->cpuset);
+            node->ordinary |= claims;
+        }
+    }
+}
+
+static uint64_t height_above(hwloc_obj_t cpu, hwloc_obj_t node)
+{
+    uint64_t height = 1;
+    for (hwloc_obj_t above = cpu; above && !hwloc_bitmap_intersects(above->cpuset, node->cpuset);
+         above = above->parent)
+        height++;
+    return height;
+}
+
+static void read_links(const struct survey *survey, hwloc_obj_t cpu, struct oa_link *row)
+{
+    const struct oa_topology *topology = survey->topology;
+    hwloc_obj_t home = NULL;
+    for (size_t i = 0; i < topology->node_count && !home; i++)
+        if (hwloc_bitmap_isset(survey->objects[i]->cpuset, cpu->os_index))
+            home = survey->objects[i];
+    for (size_t i = 0; i < topology->node_count; i++) {
+        hwloc_obj_t node = survey->objects[i];
+        hwloc_uint64_t there = 0, back;
+        if (home && survey->distances)
+            hwloc_distances_obj_pair_values(survey->distances, home, node, &there, &back);
+        row[i] = (struct oa_link){hwloc_bitmap_isset(node->cpuset, cpu->os_index), there,
+                                  attribute(survey, HWLOC_MEMATTR_ID_LATENCY, node, cpu->cpuset),
+                                  height_above(cpu, node)};
+    }
+}
+
+static bool is_locality_of(const struct survey *survey, size_t locality, hwloc_obj_t cpu)
+{
+    const struct oa_topology *topology = survey->topology;
+    const struct oa_link *row = &topology->links[locality * topology->node_count];
+    for (size_t i = 0; i < topology->node_count; i++)
+        if (row[i].local != (bool)hwloc_bitmap_isset(survey->objects[i]->cpuset, cpu->os_index))
+            return false;
+    return true;
+}
+
+static void read_localities(const struct survey *survey)
+{
+    struct oa_topology *topology = survey->topology;
+    for (size_t cpu = 0; cpu < topology->cpu_count; cpu++)
+        topology->cpu_localities[cpu] = OA_NO_LOCALITY;
+    for (hwloc_obj_t cpu = NULL;
+         (cpu = hwloc_get_next_obj_by_type(survey->machine, HWLOC_OBJ_PU, cpu));) {
+        size_t locality = 0;
+        while (locality < topology->locality_count && !is_locality_of(survey, locality, cpu))
+            locality++;
+        if (locality == topology->locality_count)
+            read_links(survey, cpu,
+                       &topology->links[topology->locality_count++ * topology->node_count]);
+        if (cpu->os_index < topology->cpu_count)
+            topology->cpu_localities[cpu->os_index] = (unsigned)locality;
+    }
+}
+
+static bool copy_out(hwloc_topology_t machine, struct oa_topology *topology)
+{
+    size_t nodes = (size_t)hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_NUMANODE);
+    struct survey survey = {machine, (hwloc_obj_t *)calloc(nodes, sizeof(hwloc_obj_t)), NULL,
+                            topology};
+    topology->cpu_count = (size_t)hwloc_bitmap_last(hwloc_get_root_obj(machine)->cpuset) + 1;
+    topology->nodes = calloc(nodes, sizeof *topology->nodes);
+    topology->cpu_localities = calloc(topology->cpu_count, sizeof *topology->cpu_localities);
+    /* The nodes' CPU sets nest like a tree's, so they cut the CPUs into at most this many sets. */
+    topology->links = calloc((nodes + 1) * nodes, sizeof *topology->links);
+    bool complete =
+        survey.objects && topology->nodes && topology->cpu_localities && topology->links;
+    if (complete) {
+        unsigned matrices = 1;
+        hwloc_distances_get_by_type(machine, HWLOC_OBJ_NUMANODE, &matrices, &survey.distances,
+                                    HWLOC_DISTANCES_KIND_MEANS_LATENCY, 0);
+        read_nodes(&survey);
+        mark_ordinary_nodes(&survey);
+        read_localities(&survey);
+        if (survey.distances)
+            hwloc_distances_release(machine, survey.distances);
+    }
+    free((void *)survey.objects);
+    return complete;
+}
+
+static bool discover(hwloc_topology_t machine, const char *xml_path, const char *synthetic)
+{
+    /* The x86 component moves the calling thread over every CPU, and tells nothing about memory. */
+    hwloc_topology_set_components(machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+    hwloc_topology_set_cache_types_filter(machine, HWLOC_TYPE_FILTER_KEEP_NONE);
+    hwloc_topology_set_type_filter(machine, HWLOC_OBJ_CORE, HWLOC_TYPE_FILTER_KEEP_NONE);
+    /* Threads may run on CPUs whose own nodes are forbidden, and still need their distances. */
+    hwloc_topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+    return (!xml_path || hwloc_topology_set_xml(machine, xml_path) == 0) &&
+           (!synthetic || hwloc_topology_set_synthetic(machine, synthetic) == 0) &&
+           hwloc_topology_load(machine) == 0;
+}
+
+oa_status oa_topology_load(struct oa_topology *topology, const char *xml_path,
+                           const char *synthetic, struct oa_complaint *complaint)
+{
+    *topology = (struct oa_topology){0};
+    hwloc_topology_t machine;
+    if (hwloc_topology_init(&machine) != 0)
+        return oa_complain(complaint, OA_OUT_OF_MEMORY, "hwloc cannot start: %s", strerror(errno));
+    oa_status status = OA_OK;
+    if (!discover(machine, xml_path, synthetic))
+        status =
+            oa_complain(complaint, OA_UNAVAILABLE, "hwloc cannot read the topology: %s",
+                        errno == EINVAL ? "it is not in a form that hwloc knows" : strerror(errno));
+    else if (!copy_out(machine, topology))
+        status = oa_complain(complaint, OA_OUT_OF_MEMORY, "no memory for the topology");
+    hwloc_topology_destroy(machine);
+    if (status != OA_OK)
+        oa_topology_free(topology);
+    else if (!xml_path && !synthetic)
+        oa_numa_keep_allowed(&topology->allowed);
+    return status;
+}
+
+void oa_topology_free(struct oa_topology *topology)
+{
+    free(topology->nodes);
+    free(topology->links);
+    free(topology->cpu_localities);
+    *topology = (struct oa_topology){0};
+}
+
+unsigned oa_topology_locality(const struct oa_topology *topology, int cpu)
+{
+    bool known = cpu >= 0 && (size_t)cpu < topology->cpu_count &&
+                 topology->cpu_localities[cpu] != OA_NO_LOCALITY;
+    return known ? topology->cpu_localities[cpu] : 0;
+}

@@ -1,0 +1,102 @@
+/* A shared mapping of a file. Committing reserves disk blocks, so that a full disk is a refusal and
+ * not a SIGBUS at first touch. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/bits.h"
+#include "machine/system.h"
+#include "provider/host.h"
+
+static oa_status map(struct oa_provider *self, size_t size, size_t alignment, bool large,
+                     void **base)
+{
+    (void)size, (void)alignment, (void)large;
+    *base = oa_host_provider(self)->buffer;
+    return OA_OK;
+}
+
+static void decommit(struct oa_provider *self, void *base, size_t size)
+{
+    struct oa_host_provider *provider = oa_host_provider(self);
+    if (provider->treatment.pinned)
+        munlock(base, size);
+    /* A forked child shares the file, in which its parent's blocks may still be live. A file system
+     * that cannot punch holes keeps the space, which is reused all the same. */
+    if (getpid() == provider->file.process)
+        fallocate(provider->file.descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  (char *)base - provider->buffer, (off_t)size);
+}
+
+static oa_status commit(struct oa_provider *self, void *base, size_t size)
+{
+    struct oa_host_provider *provider = oa_host_provider(self);
+    oa_status status = OA_SPACE_FULL;
+    if (posix_fallocate(provider->file.descriptor, (char *)base - provider->buffer, (off_t)size) ==
+        0)
+        status = oa_treatment_apply(&provider->treatment, base, size, self->page_size);
+    if (status != OA_OK)
+        decommit(self, base, size);
+    return status;
+}
+
+static void close_file(struct oa_provider *self)
+{
+    struct oa_host_provider *provider = oa_host_provider(self);
+    munmap(provider->buffer, self->region_size);
+    close(provider->file.descriptor);
+}
+
+/* NULL, or why the file cannot be used. */
+static const char *size_and_map(struct oa_host_provider *provider, size_t size)
+{
+    int file = provider->file.descriptor;
+    struct stat facts;
+    struct rlimit limit;
+    if (fstat(file, &facts) != 0 || getrlimit(RLIMIT_FSIZE, &limit) != 0)
+        return strerror(errno);
+    if (!S_ISREG(facts.st_mode) || facts.st_size != 0)
+        return "it must be a folder, or a file that is new or empty";
+    /* Past the limit, ftruncate would raise SIGXFSZ. */
+    if (size > limit.rlim_cur)
+        return "the size is above the limit on files (ulimit -f)";
+    provider->buffer = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (provider->buffer == MAP_FAILED)
+        return strerror(errno);
+    if (ftruncate(file, (off_t)size) == 0)
+        return NULL;
+    const char *reason = strerror(errno);
+    munmap(provider->buffer, size);
+    return reason;
+}
+
+oa_status oa_file_open(struct oa_host_provider *provider, const char *path, size_t size,
+                       struct oa_complaint *complaint)
+{
+    static const struct oa_provider_operations operations = {
+        .map = map, .unmap = decommit, .commit = commit, .decommit = decommit, .close = close_file};
+    size = oa_round_up(size, oa_page_size());
+    int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file < 0 && errno == EISDIR)
+        file = open(path, O_RDWR | O_TMPFILE | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    provider->file.descriptor = file;
+    provider->file.process = getpid();
+    const char *reason = file < 0 ? strerror(errno) : size_and_map(provider, size);
+    if (reason) {
+        if (file >= 0)
+            close(file);
+        return oa_complain(complaint, OA_BAD_ARGUMENT, "cannot use '%.100s': %s", path, reason);
+    }
+    provider->base = (struct oa_provider){.operations = &operations,
+                                          .page_size = oa_page_size(),
+                                          .region_size = size,
+                                          .single_region = true,
+                                          .scarce = true,
+                                          .fresh_from = SIZE_MAX,
+                                          .retain_limit = SIZE_MAX};
+    return OA_OK;
+}

@@ -1,0 +1,51 @@
+/* The providers of host memory. Each is opened in a record that the caller supplies. */
+#ifndef OA_PROVIDER_HOST_H
+#define OA_PROVIDER_HOST_H
+
+#include <sys/types.h>
+
+#include "base/message.h"
+#include "provider/treatment.h"
+
+struct oa_host_provider {
+    struct oa_provider base;
+    struct oa_treatment treatment;
+    char *buffer; /* the single region, if there is one */
+    union {
+        struct {
+            int descriptor;
+            pid_t process;
+        } file;
+        struct {
+            void *kind;
+            bool is_own; /* made for this provider, and destroyed with it */
+        } memkind;
+        void *jemalloc_arena;
+    };
+};
+
+static inline struct oa_host_provider *oa_host_provider(struct oa_provider *provider)
+{
+    return (struct oa_host_provider *)provider;
+}
+
+/* The functions below take a record in which only the treatment is filled in. */
+
+/* Anonymous pages, on the nodes that hwloc chose. */
+void oa_pages_open(struct oa_host_provider *provider);
+
+/* Their commit and decommit operations, which suit any private anonymous memory. */
+oa_status oa_pages_commit(struct oa_provider *self, void *base, size_t size);
+void oa_pages_decommit(struct oa_provider *self, void *base, size_t size);
+
+/* Pages from the kernel's hugetlb pool. */
+void oa_huge_pages_open(struct oa_host_provider *provider);
+
+/* Narrows the range to the whole pages inside it. False if there are none. */
+bool oa_buffer_open(struct oa_host_provider *provider, void *buffer, size_t size);
+
+/* PATH is a folder, which gets an unnamed file, or a file that is new or empty. */
+oa_status oa_file_open(struct oa_host_provider *provider, const char *path, size_t size,
+                       struct oa_complaint *complaint);
+
+#endif

@@ -1,0 +1,59 @@
+/* A provider is a source of memory in large pieces. The heap asks it for regions, and says which
+ * ranges of them it is about to use and which it has finished with.
+ *
+ * Operations may be called from several threads at once. Ranges are multiples of page_size. */
+#ifndef OA_PROVIDER_PROVIDER_H
+#define OA_PROVIDER_PROVIDER_H
+
+#include <ompalloc.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+struct oa_provider;
+
+struct oa_provider_operations {
+    /* Gives a region of SIZE bytes. LARGE says that it is meant for large blocks. */
+    oa_status (*map)(struct oa_provider *self, size_t size, size_t alignment, bool large,
+                     void **base);
+
+    /* Takes back a whole region, committed or not. */
+    void (*unmap)(struct oa_provider *self, void *base, size_t size);
+
+    /* Makes a range what the provider promises, such as placed or locked, or changes nothing and
+     * fails. NULL if mapping is enough. */
+    oa_status (*commit)(struct oa_provider *self, void *base, size_t size);
+
+    /* Gives a committed range's memory back. NULL if only whole regions can be given back. */
+    void (*decommit)(struct oa_provider *self, void *base, size_t size);
+
+    /* Releases what the provider holds, once every region is unmapped. May be NULL. */
+    void (*close)(struct oa_provider *self);
+};
+
+struct oa_provider {
+    const struct oa_provider_operations *operations;
+    size_t page_size;
+
+    /* Regions for small blocks are multiples of this. */
+    size_t region_size;
+
+    /* The provider has one region of region_size bytes, and no more. */
+    bool single_region;
+
+    /* A range reads as zeros when it is first committed, and again after a decommit. */
+    bool zeroes;
+
+    /* The memory runs out long before the machine's does: it is locked, placed or the like. */
+    bool scarce;
+
+    /* Ordinary pages, which may be moved to other nodes and are reset by a decommit. */
+    bool movable;
+
+    /* A block of at least this size gets pages that no earlier block has placed. */
+    size_t fresh_from;
+
+    /* The most freed memory that one store may keep committed. */
+    size_t retain_limit;
+};
+
+#endif

@@ -1,0 +1,9 @@
+/* The subcommands of ompalloc. Each takes the arguments from its own name on. */
+#ifndef OA_TOOLS_COMMAND_H
+#define OA_TOOLS_COMMAND_H
+
+enum { EXIT_USAGE = 2 };
+
+int command_run(int argc, char **argv);
+
+#endif

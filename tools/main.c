@@ -1,0 +1,33 @@
+#include "config.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/message.h"
+#include "command.h"
+
+static const char usage[] =
+    "Usage: ompalloc COMMAND [OPTION]...\n"
+    "\n"
+    "  run PROGRAM [ARGUMENT]...   run a program with its OpenMP allocators replaced by ompalloc\n"
+    "\n"
+    "  --help, --version           'ompalloc COMMAND --help' lists a command's options\n";
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        (void)fputs(usage, stderr);
+        return EXIT_USAGE;
+    }
+    const char *command = argv[1];
+    if (strcmp(command, "run") == 0)
+        return command_run(argc - 1, argv + 1);
+    if (strcmp(command, "--version") == 0)
+        return puts(PACKAGE_STRING) < 0;
+    if (strcmp(command, "--help") == 0 || strcmp(command, "-h") == 0 ||
+        strcmp(command, "help") == 0)
+        return fputs(usage, stdout) < 0;
+    oa_warn("'%s' is not a command; try 'ompalloc --help'", command);
+    return EXIT_USAGE;
+}
