@@ -6,7 +6,7 @@
 
 CASE(private_copies_are_charged_until_the_region_ends)
 {
-    handle pool = make_pool(48000);
+    handle pool = make_pool(50000);
     char copy[20000];
 #pragma omp parallel num_threads(2) private(copy) allocate(pool : copy)
     {
@@ -16,7 +16,7 @@ CASE(private_copies_are_charged_until_the_region_ends)
         CHECK(has_room_for_exactly(pool, 10000));
         CHECK(is_intact(copy, sizeof copy, omp_get_thread_num()));
     }
-    CHECK(has_room_for_exactly(pool, 48000));
+    CHECK(has_room_for_exactly(pool, 50000));
 }
 
 /* clang 14 passes only the low 32 bits of the handle, and extends their sign. */

@@ -3,6 +3,11 @@
 
 #include "support/openmp.h"
 
+/* The library declares these with its own names for the same machine types. */
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("function"))), apply_to = function)
+#endif
+
 /* No one runtime has all of them, so an unmodified program could not be linked against them. */
 static void *find(const char *name)
 {
@@ -90,3 +95,7 @@ CASE(the_fortran_names)
     CHECK(!grants(pool, 1));
     EXPECT_MESSAGE("allocator");
 }
+
+#ifdef __clang__
+#pragma clang attribute pop
+#endif

@@ -7,10 +7,17 @@ function case_name(line) {
 }
 
 { recent[NR % 30] = $0 }
-/^(not )?ok .*# SKIP/ { skipped++; in_failure = 0; print "SKIP " suite ": " case_name($0); next }
-/^ok /                { passed++; in_failure = 0; next }
-/^not ok /            { failed++; in_failure = 1; print "FAIL " suite ": " case_name($0); next }
-in_failure            { sub(/^# ?/, ""); print "    " $0 }
+
+/^(not )?ok .*# SKIP/ {
+    skipped++
+    in_failure = 0
+    sub(/(all )?# SKIP */, "")
+    print "SKIP " suite ": " case_name($0)
+    next
+}
+/^ok /     { passed++; in_failure = 0; next }
+/^not ok / { failed++; in_failure = 1; print "FAIL " suite ": " case_name($0); next }
+in_failure { sub(/^# ?/, ""); print "    " $0 }
 
 END {
     silent = passed + failed + skipped == 0 && !filtered
