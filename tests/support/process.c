@@ -87,8 +87,9 @@ void limit_locked_memory(size_t bytes)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
+    if (setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){bytes, bytes}) != 0)
+        FAIL("this case needs ulimit -l to be at least %zu", bytes / KIB);
     CHECK(syscall(SYS_capset, &header, none) == 0);
-    CHECK(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){bytes, bytes}) == 0);
 }
 
 pthread_t start_thread(void *(*body)(void *), void *argument)

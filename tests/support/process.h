@@ -17,7 +17,7 @@ void expect_growth_at(const char *file, int line, size_t before, size_t limit);
 /* Every page of the block is locked. False for NULL. */
 bool is_locked(const void *block, size_t size);
 
-/* Lowers RLIMIT_MEMLOCK, and gives up root's exemption from it. */
+/* Sets RLIMIT_MEMLOCK, and gives up root's exemption from it. */
 void limit_locked_memory(size_t bytes);
 
 pthread_t start_thread(void *(*body)(void *), void *argument);
