@@ -100,7 +100,7 @@ libcore_la_SOURCES = \
 # The symbols have no versions, since only then do they stand in for every runtime's.
 lib_LTLIBRARIES += libompalloc.la
 libompalloc_la_CPPFLAGS = $(CORE_CPPFLAGS)
-libompalloc_la_CFLAGS = $(CORE_CFLAGS)
+libompalloc_la_CFLAGS = $(CORE_CFLAGS) -falign-functions=64
 libompalloc_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete -Wl,-Bsymbolic-functions
 libompalloc_la_LIBADD = libcore.la
 libompalloc_la_SOURCES = \

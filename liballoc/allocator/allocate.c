@@ -7,7 +7,6 @@
 #include "allocator/inspect.h"
 #include "allocator/lifecycle.h"
 #include "allocator/predefined.h"
-#include "allocator/process.h"
 #include "allocator/route.h"
 #include "allocator/spaces.h"
 #include "allocator/task.h"
@@ -136,9 +135,8 @@ static void note_borrowed_alignment(struct oa_entry *entry, size_t alignment)
 
 static void *serve(uint64_t handle, struct order *order)
 {
-    oa_start();
     struct oa_entry *entry = oa_allocator_entry(
-        handle != OA_NULL_HANDLE ? handle : oa_current_default(), "cannot allocate");
+        handle != OA_NULL_HANDLE ? handle : oa_allocator_get_default(), "cannot allocate");
     size_t trait_alignment = 0;
     while (entry) {
         trait_alignment = oa_max(trait_alignment, entry->descriptor.alignment);
@@ -176,25 +174,35 @@ static bool check_alignment(size_t alignment)
     return false;
 }
 
-/* Out of line, so that the paths before it need no stack frame. */
-static __attribute__((noinline)) void *allocate_slowly(size_t size, uint64_t handle,
-                                                       size_t alignment)
-{
-    struct order order = {.size = size, .alignment = alignment};
-    return check_alignment(alignment) && check_size(size) ? serve(handle, &order) : NULL;
-}
-
+/* Without a call, the cache can be tried only while all tasks have the same default. */
 OA_INLINE bool try_cache(size_t size, size_t alignment, uint64_t handle, void **block)
 {
     return oa_is_power_of_two(alignment) &&
            oa_fast_alloc(size, oa_alignment_mask(alignment),
-                         handle != OA_NULL_HANDLE ? handle : oa_current_default(), true, block);
+                         handle != OA_NULL_HANDLE ? handle : oa_default_if_common(), false, block);
+}
+
+/* Out of line, so that the paths before it need no stack frame. */
+static __attribute__((noinline)) void *allocate_slowly(size_t size, uint64_t handle,
+                                                       size_t alignment)
+{
+    if (!check_alignment(alignment) || !check_size(size))
+        return NULL;
+    if (handle == OA_NULL_HANDLE)
+        handle = oa_allocator_get_default();
+    void *block;
+    if (size <= OA_SMALL_MAX &&
+        oa_fast_alloc(size, oa_alignment_mask(alignment), handle, true, &block))
+        return block;
+    return serve(handle, &(struct order){.size = size, .alignment = alignment});
 }
 
 void *oa_allocate_further(size_t size, uint64_t handle)
 {
     void *block;
-    return try_cache(size, 1, handle, &block) ? block : allocate_slowly(size, handle, 1);
+    return handle == OA_NULL_HANDLE && try_cache(size, 1, handle, &block)
+               ? block
+               : allocate_slowly(size, handle, 1);
 }
 
 void *oa_allocate_aligned(size_t alignment, size_t size, uint64_t handle)
@@ -260,16 +268,10 @@ void *oa_reallocate(void *block, size_t size, uint64_t handle)
     return serve(stays ? old.heap->account->owner : handle, &order);
 }
 
-static __attribute__((noinline)) void release_slowly(void *block)
+void oa_release_further(void *block)
 {
     struct oa_block found;
     if (block && oa_require_block(block, "free", &found) && !oa_block_free(&found, 0))
         oa_refuse(OA_BAD_POINTER, "cannot free %p: another thread has just freed it (double free)",
                   block);
-}
-
-void oa_release_further(void *block)
-{
-    if (!oa_fast_free(block, true))
-        release_slowly(block);
 }

@@ -20,7 +20,7 @@ OA_INLINE void *oa_allocate(size_t size, uint64_t handle)
 
 OA_INLINE void oa_release(void *block)
 {
-    if (!oa_fast_free(block, false))
+    if (!oa_fast_free(block))
         oa_release_further(block);
 }
 

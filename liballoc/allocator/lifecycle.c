@@ -136,5 +136,6 @@ oa_status oa_allocator_set_default(uint64_t handle)
 uint64_t oa_allocator_get_default(void)
 {
     oa_start();
-    return oa_current_default();
+    uint64_t common = oa_default_if_common();
+    return common != OA_NULL_HANDLE ? common : oa_task_default();
 }

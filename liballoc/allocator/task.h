@@ -13,11 +13,10 @@ extern OA_HIDDEN _Atomic uint64_t oa_common_default;
 
 uint64_t oa_task_default(void);
 
-static inline uint64_t oa_current_default(void)
+static inline uint64_t oa_default_if_common(void)
 {
     /* Relaxed: a task with a default of its own has set it, or was started by one that has. */
-    uint64_t handle = atomic_load_explicit(&oa_common_default, memory_order_relaxed);
-    return OA_LIKELY(handle != 0) ? handle : oa_task_default();
+    return atomic_load_explicit(&oa_common_default, memory_order_relaxed);
 }
 
 void oa_set_initial_default(uint64_t handle);

@@ -50,7 +50,6 @@ static void adopt(struct oa_arena *arena, struct oa_extent *extent)
 {
     extent->arena = arena;
     extent->heap = arena->heap;
-    extent->heap_slot = arena->heap->slot;
     oa_list_append(&arena->extents, &extent->by_age);
 }
 
@@ -96,6 +95,11 @@ static oa_status add_slab(struct oa_arena *arena, unsigned size_class, bool smal
         oa_store_give(store, slab, true);
         return OA_OUT_OF_MEMORY;
     }
+    const struct oa_heap *heap = arena->heap;
+    slab->lane_offset = heap->pooled ? heap->lane_offset : OA_NO_OFFSET;
+    slab->bin_offset = heap->pooled || heap->lane_offset == OA_NO_OFFSET
+                           ? OA_NO_OFFSET
+                           : heap->lane_offset + size_class * OA_BIN_BYTES;
     adopt(arena, slab);
     arena->slab_counts[size_class]++;
     oa_list_prepend(&arena->with_room[size_class], &slab->by_size);

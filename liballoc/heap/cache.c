@@ -4,8 +4,7 @@
 
 #include "machine/system.h"
 
-/* When two heaps share a slot, the one without a lane gets it on one try in this many. */
-enum { COLLISIONS_PER_EVICTION = 64 };
+#define SMALLEST_TABLE (64 * OA_KIB)
 
 static struct {
     oa_mutex lock;
@@ -19,7 +18,7 @@ static struct {
 
 static bool has_barrier, has_exit_key;
 static pthread_key_t exit_key;
-static struct oa_cache no_cache;
+static struct oa_cache no_cache = {.shortcuts = {{.plain_mask = OA_SMALL_MAX}}};
 
 OA_THREAD_LOCAL struct oa_cache *oa_own_cache = &no_cache;
 
@@ -42,14 +41,17 @@ void oa_registry_unlock(void)
 
 static void open_cache(struct oa_cache *cache)
 {
-    /* Release, twice: the owner sees what was done to its cache meanwhile. */
-    atomic_store_explicit(&cache->gate, has_barrier ? OA_SLOT_COUNT - 1 : 0, memory_order_release);
+    /* Release, each: the owner sees what was done to its cache meanwhile. */
+    if (has_barrier) {
+        atomic_store_explicit(&cache->open_mask, OA_SHORTCUT_COUNT - 1, memory_order_release);
+        atomic_store_explicit(&cache->open_size, cache->table_size, memory_order_release);
+    }
     atomic_store_explicit(&cache->closed, false, memory_order_release);
 }
 
 static void enter(struct oa_cache *cache)
 {
-    while (OA_UNLIKELY(oa_cache_enter_if_open(cache) == 0)) {
+    while (OA_UNLIKELY(oa_cache_enter_if_open(cache, &cache->open_mask) == 0)) {
         /* Sequentially consistent, as are the other side's store to closed and load of busy: at
          * least one side sees the other, without the kernel's help. */
         atomic_store(&cache->busy, true);
@@ -68,8 +70,9 @@ void oa_cache_summon(struct oa_cache *cache)
     cache->summoned = true;
     cache->next_summoned = registry.summoned;
     registry.summoned = cache;
-    /* The gate is ordered by the barrier to come. For closed, see enter. */
-    atomic_store_explicit(&cache->gate, 0, memory_order_relaxed);
+    /* These two are ordered by the barrier to come. For closed, see enter. */
+    atomic_store_explicit(&cache->open_mask, 0, memory_order_relaxed);
+    atomic_store_explicit(&cache->open_size, 0, memory_order_relaxed);
     atomic_store(&cache->closed, true);
 }
 
@@ -100,21 +103,36 @@ static struct oa_cache *take_spare_or_new(void)
         oa_list_remove(&cache->link);
         return cache;
     }
-    size_t size = oa_round_up(sizeof(struct oa_cache), oa_page_size());
+    size_t size = oa_round_up(
+        sizeof(struct oa_cache) + OA_SHORTCUT_COUNT * sizeof(struct oa_shortcut), oa_page_size());
     struct oa_cache *cache = oa_map_pages(size, 1);
     if (!cache)
         return NULL;
     oa_advise_huge_pages(cache, size, false);
+    cache->shortcuts[0].plain_mask = OA_SMALL_MAX;
     cache->shard = registry.seats % OA_SHARD_COUNT;
     cache->seat = ++registry.seats;
     oa_list_init(&cache->lanes);
     return cache;
 }
 
-static void retire(struct oa_cache *cache)
+/* Lanes cannot move, so all are given up. A table only ever grows fourfold, which makes that rare.
+ */
+static void replace_table(struct oa_cache *cache, char *table, size_t size)
 {
     OA_LIST_EACH (link, &cache->lanes)
         oa_lane_destroy(OA_ITEM(link, struct oa_lane, in_cache));
+    if (cache->table && cache->table != table)
+        oa_unmap_pages(cache->table, oa_round_up(cache->table_size, oa_page_size()));
+    cache->table = table;
+    cache->table_size = (uint32_t)size;
+    open_cache(cache);
+}
+
+static void retire(struct oa_cache *cache)
+{
+    bool keep = cache->table_size <= SMALLEST_TABLE;
+    replace_table(cache, keep ? cache->table : NULL, keep ? cache->table_size : 0);
     oa_list_remove(&cache->link);
     oa_list_prepend(&registry.spare, &cache->link);
     oa_retention_count_threads(--registry.live_count);
@@ -169,15 +187,35 @@ struct oa_scope oa_thread_scope(void)
     return (struct oa_scope){.seat = self.seat, .serial = self.serial};
 }
 
+static bool table_reaches(const struct oa_cache *cache, uint32_t offset)
+{
+    return (size_t)offset + sizeof(struct oa_lane) <= cache->table_size;
+}
+
+static bool grow_table(struct oa_cache *cache, uint32_t offset)
+{
+    size_t size = SMALLEST_TABLE;
+    while (size < (size_t)offset + sizeof(struct oa_lane))
+        size *= 4;
+    char *table = oa_map_pages(size, 1);
+    if (table) {
+        oa_advise_huge_pages(table, size, false);
+        /* The fast paths take any offset below the size to be inside a whole lane. */
+        replace_table(cache, table, size - size % sizeof(struct oa_lane));
+    }
+    return table != NULL;
+}
+
 static struct oa_lane *open_new_lane(struct oa_cache *cache, struct oa_heap *heap)
 {
+    struct oa_lane *lane = NULL;
     oa_registry_lock();
-    if (cache->by_heap[heap->slot])
-        oa_lane_destroy(cache->by_heap[heap->slot]);
-    struct oa_lane *lane = oa_lane_create(cache, heap);
-    /* The cache is open, since nobody else has the lock, whose release also publishes busy. */
-    if (lane)
-        oa_cache_enter_if_open(cache);
+    if (table_reaches(cache, heap->lane_offset) || grow_table(cache, heap->lane_offset)) {
+        lane = oa_cache_lane(cache, heap->lane_offset);
+        oa_lane_init(lane, cache, heap);
+        /* The cache is open, since nobody else has the lock, whose release also publishes busy. */
+        oa_cache_enter_if_open(cache, &cache->open_mask);
+    }
     oa_registry_unlock();
     return lane;
 }
@@ -185,15 +223,13 @@ static struct oa_lane *open_new_lane(struct oa_cache *cache, struct oa_heap *hea
 struct oa_lane *oa_cache_open_lane(struct oa_heap *heap)
 {
     struct oa_cache *cache = own_cache();
-    if (!cache)
+    if (!cache || heap->lane_offset == OA_NO_OFFSET)
         return NULL;
     enter(cache);
-    struct oa_lane *lane = cache->by_heap[heap->slot];
-    if (OA_LIKELY(lane && lane->heap == heap))
-        return lane;
+    if (OA_LIKELY(table_reaches(cache, heap->lane_offset) &&
+                  oa_cache_lane(cache, heap->lane_offset)->heap))
+        return oa_cache_lane(cache, heap->lane_offset);
     oa_cache_leave(cache);
-    if (lane && ++cache->collisions % COLLISIONS_PER_EVICTION != 0)
-        return NULL;
     return open_new_lane(cache, heap);
 }
 
@@ -211,7 +247,7 @@ static void forget_parent_threads(void)
 {
     OA_LIST_EACH (link, &registry.live) {
         struct oa_cache *cache = OA_ITEM(link, struct oa_cache, link);
-        /* Its owner may have been peeking at the closed gate. Relaxed: there is one thread. */
+        /* Its owner may have been peeking into the closed cache. Relaxed: there is one thread. */
         atomic_store_explicit(&cache->busy, false, memory_order_relaxed);
         if (cache != oa_own_cache)
             retire(cache);

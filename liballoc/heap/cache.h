@@ -7,9 +7,10 @@
  * for the fence that the owner leaves out between its store and its load: after it, either the
  * owner sees the cache closed or the other sees it busy.
  *
- * The fast paths learn that the cache is closed for free. They mask a table index with the gate,
- * which is then zero, and slot 0 is always empty. Where the kernel has no such barrier the gate
- * stays zero, and the owner takes the slow path, which then has a real fence.
+ * The fast paths learn that the cache is closed for free. An allocation masks the index of its
+ * shortcut, and a free checks its bin's offset against the size of the table; closing sets both
+ * mask and size to zero, and shortcut 0 has no lane. Where the kernel has no such barrier
+ * they stay zero, and the owner takes the slow path, which then has a real fence.
  *
  * Nobody waits for the registry's lock while busy. Holding it, a thread may use its own cache
  * without entering it. */
@@ -18,12 +19,29 @@
 
 #include "heap/lane.h"
 
+enum { OA_SHORTCUT_COUNT = 16384 };
+
+/* From a handle to the lane that is bound to it. */
+struct oa_shortcut {
+    uint64_t handle;
+    /* The lane's alignment mask. If there is a pool or a CPU to check, or no lane, it is
+     * OA_SMALL_MAX, so that the test for a small block turns those away at no further cost. */
+    size_t plain_mask;
+    struct oa_lane *lane;
+};
+
 struct oa_cache {
     atomic_bool busy, closed;
-    _Atomic uint32_t gate;
+    _Atomic uint32_t open_mask, open_size;
+    uint32_t table_size;
+
+    /* Lanes by their heaps' offsets, so that a free gets from slab to stack without a further load;
+     * one more would cost it a tenth of its speed. Pages without lanes are never touched. */
+    char *table;
+
     const volatile int *cpu; /* see oa_cpu_location */
     size_t room;             /* of all lanes together */
-    unsigned shard, denials, collisions;
+    unsigned shard, denials;
     uint32_t seat;
     struct oa_list lanes;
 
@@ -32,22 +50,25 @@ struct oa_cache {
     struct oa_cache *next_summoned;
     bool summoned;
 
-    /* Most of these pages are never touched. */
-    _Alignas(OA_CACHE_LINE) struct oa_lane *by_handle[OA_SLOT_COUNT];
-    struct oa_lane *by_heap[OA_SLOT_COUNT];
+    _Alignas(OA_CACHE_LINE) struct oa_shortcut shortcuts[];
 };
 
-/* Never NULL: a thread without a cache has a shared stand-in, whose gate is zero. */
+/* Never NULL: a thread without a cache has a shared stand-in, which is always closed. */
 extern OA_HIDDEN OA_THREAD_LOCAL struct oa_cache *oa_own_cache;
 
-/* For the fast paths. Returns the gate. */
-OA_INLINE uint32_t oa_cache_enter_if_open(struct oa_cache *cache)
+OA_INLINE struct oa_lane *oa_cache_lane(const struct oa_cache *cache, uint32_t offset)
+{
+    return (struct oa_lane *)(cache->table + offset);
+}
+
+/* For the fast paths. GATE is the cache's open_mask or open_size, and its value is returned. */
+OA_INLINE uint32_t oa_cache_enter_if_open(struct oa_cache *cache, const _Atomic uint32_t *gate)
 {
     /* Relaxed, and only the compiler is fenced: the other side's barrier orders this store. */
     atomic_store_explicit(&cache->busy, true, memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst);
-    /* Acquire: sees what another thread did to the cache before it opened the gate. */
-    return atomic_load_explicit(&cache->gate, memory_order_acquire);
+    /* Acquire: sees what another thread did to the cache before it opened it. */
+    return atomic_load_explicit(gate, memory_order_acquire);
 }
 
 OA_INLINE void oa_cache_leave(struct oa_cache *cache)

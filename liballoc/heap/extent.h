@@ -24,9 +24,9 @@ struct oa_extent {
     void *tags; /* a slab's tag for each block: see slab.h */
     struct oa_heap *heap;
     uint32_t reciprocal; /* 2^32 / block_size, rounded up, for a slab; otherwise zero */
-    uint32_t heap_slot;  /* a copy of heap->slot */
-    uint32_t size_class;
-    uint32_t block_size;
+    /* Where a freed block of a slab goes: the first if it has no pool, and else the second. */
+    uint32_t bin_offset, lane_offset;
+    uint16_t size_class, block_size;
     size_t size;
     struct oa_arena *arena;
     struct oa_region *region;

@@ -1,9 +1,6 @@
-/* The fast paths: a small block from or to the calling thread's cache, with no lock and no atomic
- * read-modify-write. Each gives up, having changed nothing, when there is more to do; block.h then
- * has the general way.
- *
- * Each comes in two forms, chosen by a constant. The plain one is inlined into the entry points.
- * The checked one also serves pools and allocators that follow the thread's CPU. */
+/* The fast paths: a small block from or to the calling thread's cache, with no lock, no atomic
+ * read-modify-write and no call. Each gives up, having changed nothing, when there is more to do;
+ * block.h then has the general way. */
 #ifndef OA_HEAP_FAST_H
 #define OA_HEAP_FAST_H
 
@@ -12,80 +9,103 @@
 #include "heap/cache.h"
 #include "heap/page_map.h"
 
-OA_INLINE int oa_current_cpu(const struct oa_cache *cache)
+OA_INLINE const struct oa_shortcut *oa_fast_enter(struct oa_cache *cache, uint64_t handle)
 {
-    return OA_LIKELY(cache->cpu) ? *cache->cpu : sched_getcpu();
+    return &cache->shortcuts[handle & oa_cache_enter_if_open(cache, &cache->open_mask)];
 }
 
-OA_INLINE bool oa_lane_serves(const struct oa_cache *cache, const struct oa_lane *lane,
-                              uint64_t handle)
+/* Only where the kernel does not keep the number at hand does this need a call, if it MAY_CALL. */
+OA_INLINE bool oa_fast_cpu_matches(const struct oa_cache *cache, const struct oa_lane *lane,
+                                   bool may_call)
 {
-    return lane->handle == handle &&
-           (lane->cpu == OA_ANY_CPU || lane->cpu == oa_current_cpu(cache));
+    return lane->cpu == *cache->cpu || lane->cpu == OA_ANY_CPU ||
+           (may_call && *cache->cpu < 0 && lane->cpu == sched_getcpu());
+}
+
+/* CHARGE is the size of the block in a pool, and otherwise zero. */
+OA_INLINE bool oa_fast_pop(struct oa_lane *lane, size_t last_byte, size_t charge, void **block)
+{
+    struct oa_bin *bin = (struct oa_bin *)((char *)lane->bins + oa_class_offset(last_byte));
+    if (OA_UNLIKELY(oa_bin_is_empty(bin) || lane->credit.bytes < charge))
+        return false;
+    struct oa_ticket ticket = *--bin->top;
+    if (charge != 0)
+        lane->credit.bytes -= charge;
+    oa_tag_set(ticket.tag, charge != 0, charge != 0 ? charge : 1);
+    *block = ticket.block;
+    return true;
 }
 
 /* MASK is oa_alignment_mask of the alignment that the caller wants beyond the allocator's. */
-OA_INLINE bool oa_fast_alloc(size_t size, size_t mask, uint64_t handle, bool checked, void **block)
+OA_INLINE bool oa_fast_alloc(size_t size, size_t mask, uint64_t handle, bool may_call, void **block)
 {
     struct oa_cache *cache = oa_own_cache;
-    struct oa_lane *lane = cache->by_handle[handle & oa_cache_enter_if_open(cache)];
-    if (OA_UNLIKELY(!lane || !(checked ? oa_lane_serves(cache, lane, handle)
-                                       : lane->plain_handle == handle)))
-        goto miss;
-    size_t last_byte = (size - 1) | mask | lane->alignment_mask;
-    if (OA_UNLIKELY(last_byte >= OA_SMALL_MAX))
-        goto miss;
-    struct oa_bin *bin = &lane->bins[oa_class_of(last_byte)];
-    bool pooled = checked && lane->pooled;
-    if (OA_UNLIKELY(bin->count == 0 || (pooled && lane->credit.bytes < size)))
-        goto miss;
-    if (pooled)
-        lane->credit.bytes -= size;
-    struct oa_ticket ticket = bin->tickets[--bin->count];
-    oa_tag_set(ticket.tag, pooled, pooled ? size : 1);
+    const struct oa_shortcut *shortcut = oa_fast_enter(cache, handle);
+    bool done = false;
+    if (OA_LIKELY(shortcut->handle == handle)) {
+        struct oa_lane *lane = shortcut->lane;
+        size_t last_byte = (size - 1) | mask | shortcut->plain_mask;
+        if (OA_LIKELY(last_byte < OA_SMALL_MAX)) {
+            done = oa_fast_pop(lane, last_byte, 0, block);
+        } else if (OA_LIKELY(lane && oa_fast_cpu_matches(cache, lane, may_call))) {
+            last_byte = (size - 1) | mask | lane->alignment_mask;
+            if (OA_LIKELY(last_byte < OA_SMALL_MAX && size != 0))
+                done = lane->pooled ? oa_fast_pop(lane, last_byte, size, block)
+                                    : oa_fast_pop(lane, last_byte, 0, block);
+        }
+    }
     oa_cache_leave(cache);
-    *block = ticket.block;
+    return done;
+}
+
+OA_INLINE bool oa_fast_push(struct oa_bin *bin, void *block, void *tag, bool pooled)
+{
+    if (OA_UNLIKELY(oa_bin_is_full(bin)))
+        return false;
+    struct oa_ticket *top = bin->top++;
+    top->block = block;
+    /* Keeps the compiler from making one vector store of the two, which the next allocation would
+     * have to wait for. */
+    atomic_signal_fence(memory_order_seq_cst);
+    top->tag = tag;
+    oa_tag_set(tag, pooled, 0);
     return true;
-miss:
-    oa_cache_leave(cache);
-    return false;
 }
 
 /* BLOCK may be any pointer at all. */
-OA_INLINE bool oa_fast_free(void *block, bool pooled)
+OA_INLINE bool oa_fast_free(void *block)
 {
     const struct oa_extent *slab = oa_page_map_get(block);
     size_t index;
     if (OA_UNLIKELY(!slab || !oa_slab_locate(slab, block, &index)))
         return false;
     struct oa_cache *cache = oa_own_cache;
-    struct oa_lane *lane = cache->by_heap[slab->heap_slot & oa_cache_enter_if_open(cache)];
-    if (OA_UNLIKELY(!lane || !(pooled ? lane->heap == slab->heap && lane->pooled
-                                      : lane->plain_heap == slab->heap)))
-        goto miss;
-    void *tag = oa_slab_tag(slab, index, pooled);
-    size_t size = oa_tag_get(tag, pooled);
-    struct oa_bin *bin = &lane->bins[slab->size_class];
-    if (OA_UNLIKELY(size == 0 || bin->count == bin->capacity ||
-                    (pooled && lane->credit.bytes + size > lane->credit.ceiling)))
-        goto miss;
-    if (pooled)
-        lane->credit.bytes += size;
-    bin->tickets[bin->count++] = (struct oa_ticket){block, tag};
-    oa_tag_set(tag, pooled, 0);
+    uint32_t open_size = oa_cache_enter_if_open(cache, &cache->open_size);
+    bool done = false;
+    if (OA_LIKELY(slab->bin_offset < open_size)) {
+        struct oa_bin *bin = (struct oa_bin *)(cache->table + slab->bin_offset);
+        void *tag = oa_slab_tag(slab, index, false);
+        done = OA_LIKELY(oa_tag_get(tag, false) != 0) && oa_fast_push(bin, block, tag, false);
+    } else if (slab->lane_offset < open_size) {
+        struct oa_lane *lane = oa_cache_lane(cache, slab->lane_offset);
+        void *tag = oa_slab_tag(slab, index, true);
+        size_t size = oa_tag_get(tag, true), credit = lane->credit.bytes + size;
+        done = OA_LIKELY(size != 0 && credit <= lane->credit.ceiling) &&
+               oa_fast_push(&lane->bins[slab->size_class], block, tag, true);
+        if (done)
+            lane->credit.bytes = credit;
+    }
     oa_cache_leave(cache);
-    return true;
-miss:
-    oa_cache_leave(cache);
-    return false;
+    return done;
 }
 
-/* The heap that HANDLE is bound to in this thread, or NULL. */
+/* The heap that a live HANDLE is bound to in this thread, or NULL. */
 static inline struct oa_heap *oa_fast_bound_heap(uint64_t handle)
 {
     struct oa_cache *cache = oa_own_cache;
-    const struct oa_lane *lane = cache->by_handle[handle & oa_cache_enter_if_open(cache)];
-    struct oa_heap *heap = lane && oa_lane_serves(cache, lane, handle) ? lane->heap : NULL;
+    const struct oa_shortcut *shortcut = oa_fast_enter(cache, handle);
+    bool bound = shortcut->handle == handle && oa_fast_cpu_matches(cache, shortcut->lane, true);
+    struct oa_heap *heap = bound ? shortcut->lane->heap : NULL;
     oa_cache_leave(cache);
     return heap;
 }

@@ -7,24 +7,31 @@
  * so that a pool that keeps running full costs an atomic operation per call and not a recall. */
 enum { CALLS_WITHOUT_CREDIT = 2000 };
 
-/* Slots are kept dense, so that threads touch little of their tables. Heaps share slots only once
- * there are too many. Guarded by the registry's lock. */
-static struct {
-    uint16_t spare[OA_SLOT_COUNT];
-    unsigned spare_count, issued;
-} slots;
+/* A new heap gets the lowest offset that is free, which keeps the threads' tables small. Guarded by
+ * the registry's lock. */
+static uint64_t taken_lanes[OA_MAX_LANES / 64];
+static size_t first_word_with_room;
 
-static uint32_t take_slot(void)
+static uint32_t take_lane_offset(void)
 {
-    if (slots.spare_count > 0)
-        return slots.spare[--slots.spare_count];
-    return 1 + slots.issued++ % (OA_SLOT_COUNT - 1);
+    for (; first_word_with_room < OA_COUNT(taken_lanes); first_word_with_room++) {
+        uint64_t *word = &taken_lanes[first_word_with_room];
+        if (*word == UINT64_MAX)
+            continue;
+        size_t index = first_word_with_room * 64 + (size_t)__builtin_ctzl(~*word);
+        *word |= *word + 1;
+        return (uint32_t)(index * sizeof(struct oa_lane));
+    }
+    return OA_NO_OFFSET;
 }
 
-static void return_slot(uint32_t slot)
+static void return_lane_offset(uint32_t offset)
 {
-    if (slots.spare_count < OA_SLOT_COUNT)
-        slots.spare[slots.spare_count++] = (uint16_t)slot;
+    if (offset == OA_NO_OFFSET)
+        return;
+    size_t index = offset / sizeof(struct oa_lane);
+    taken_lanes[index / 64] &= ~(UINT64_C(1) << index % 64);
+    first_word_with_room = oa_min(first_word_with_room, index / 64);
 }
 
 /* The lists are read with acquire and extended with release, so that an item is complete when it is
@@ -89,7 +96,7 @@ struct oa_heap *oa_heap_for(struct oa_account *account, struct oa_source *source
     if (!heap && (heap = oa_metadata_alloc(0, sizeof *heap))) {
         heap->account = account;
         heap->source = source;
-        heap->slot = take_slot();
+        heap->lane_offset = take_lane_offset();
         heap->pooled = account->pooled;
         heap->next = atomic_load_explicit(&account->heaps, memory_order_acquire);
         atomic_store_explicit(&account->heaps, heap, memory_order_release);
@@ -134,7 +141,7 @@ void oa_accounts_destroy(oa_account_list *list)
             oa_lane_destroy(OA_ITEM(link, struct oa_lane, in_account));
         for (struct oa_heap *heap = atomic_load_explicit(&account->heaps, memory_order_acquire);
              heap; heap = heap->next)
-            return_slot(heap->slot);
+            return_lane_offset(heap->lane_offset);
     }
     oa_caches_resume();
     oa_registry_unlock();

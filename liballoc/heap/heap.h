@@ -12,8 +12,10 @@
 #include "heap/budget.h"
 #include "heap/source.h"
 
-/* The size of the tables in which a thread finds its lanes. Slot 0 is never used. */
-enum { OA_SLOT_COUNT = 16384 };
+/* A heap's lane has the same offset in every thread's table (lane.h), and starts with a bin for
+ * each size class. A heap that comes after all offsets are taken is served without a cache. */
+#define OA_NO_OFFSET UINT32_MAX
+enum { OA_MAX_LANES = 1 << 20 };
 
 /* Names a group of threads. A thread's seat goes to another once it exits; its serial does not. */
 struct oa_scope {
@@ -38,7 +40,7 @@ struct oa_heap {
     struct oa_source *source;
     struct oa_heap *next;
     _Atomic(struct oa_arena *) arenas;
-    uint32_t slot;
+    uint32_t lane_offset;
     bool pooled;
 };
 

@@ -16,19 +16,34 @@ enum {
     LANES_PER_EVICTION = 16
 };
 
-struct oa_lane *oa_lane_create(struct oa_cache *cache, struct oa_heap *heap)
+static size_t count_of(const struct oa_bin *bin)
 {
-    struct oa_lane *lane = oa_metadata_alloc(cache->shard, sizeof *lane);
-    if (!lane)
-        return NULL;
+    return ((uint32_t)(uintptr_t)bin->top - bin->bottom) / sizeof *bin->top;
+}
+
+static size_t capacity_of(const struct oa_bin *bin)
+{
+    return (bin->limit - bin->bottom) / sizeof *bin->top;
+}
+
+/* The bin has a stack. */
+static struct oa_ticket *bottom_of(const struct oa_bin *bin)
+{
+    return bin->top - count_of(bin);
+}
+
+static size_t cost_of_room(unsigned size_class)
+{
+    return oa_class_size(size_class) + sizeof(struct oa_ticket);
+}
+
+void oa_lane_init(struct oa_lane *lane, struct oa_cache *cache, struct oa_heap *heap)
+{
     lane->heap = heap;
     lane->pooled = heap->pooled;
-    lane->plain_heap = heap->pooled ? NULL : heap;
     lane->cache = cache;
     oa_list_append(&cache->lanes, &lane->in_cache);
     oa_list_append(&heap->account->lanes, &lane->in_account);
-    cache->by_heap[heap->slot] = lane;
-    return lane;
 }
 
 void oa_lane_destroy(struct oa_lane *lane)
@@ -37,47 +52,48 @@ void oa_lane_destroy(struct oa_lane *lane)
     oa_lane_unbind(lane);
     if (lane->pooled)
         oa_budget_settle(&lane->heap->account->budget, &lane->credit);
-    lane->cache->by_heap[lane->heap->slot] = NULL;
     oa_list_remove(&lane->in_cache);
     oa_list_remove(&lane->in_account);
-    oa_metadata_free(lane);
+    lane->heap = NULL;
+    lane->arena = NULL;
 }
 
 void oa_lane_unbind(struct oa_lane *lane)
 {
     if (lane->handle != 0)
-        lane->cache->by_handle[lane->handle % OA_SLOT_COUNT] = NULL;
-    lane->handle = lane->plain_handle = 0;
+        lane->cache->shortcuts[lane->handle % OA_SHORTCUT_COUNT] = (struct oa_shortcut){0};
+    lane->handle = 0;
 }
 
 void oa_lane_bind(struct oa_lane *lane, const struct oa_binding *binding)
 {
-    size_t slot = binding->handle % OA_SLOT_COUNT;
-    if (slot == 0)
+    size_t index = binding->handle % OA_SHORTCUT_COUNT;
+    if (index == 0)
         return;
-    struct oa_lane **entry = &lane->cache->by_handle[slot];
-    if (*entry)
-        oa_lane_unbind(*entry);
-    *entry = lane;
+    struct oa_shortcut *shortcut = &lane->cache->shortcuts[index];
+    if (shortcut->lane)
+        oa_lane_unbind(shortcut->lane);
     lane->handle = binding->handle;
     lane->cpu = binding->cpu;
     lane->alignment_mask = oa_alignment_mask(binding->alignment);
-    lane->plain_handle = lane->pooled || lane->cpu != OA_ANY_CPU ? 0 : lane->handle;
+    bool plain = !lane->pooled && lane->cpu == OA_ANY_CPU;
+    *shortcut =
+        (struct oa_shortcut){lane->handle, plain ? lane->alignment_mask : OA_SMALL_MAX, lane};
 }
 
 void oa_lane_empty(struct oa_lane *lane)
 {
-    if (lane->room == 0)
-        return;
-    for (struct oa_bin *bin = lane->bins; bin < lane->bins + OA_CLASS_COUNT; bin++) {
-        if (bin->capacity == 0)
+    for (unsigned size_class = 0; lane->room > 0; size_class++) {
+        struct oa_bin *bin = &lane->bins[size_class];
+        if (!bin->top)
             continue;
-        oa_arenas_put_small(bin->tickets, bin->count);
-        oa_metadata_free(bin->tickets);
+        oa_arenas_put_small(bottom_of(bin), count_of(bin));
+        oa_metadata_free(bottom_of(bin));
+        size_t bytes = capacity_of(bin) * cost_of_room(size_class);
+        lane->room -= bytes;
+        lane->cache->room -= bytes;
         *bin = (struct oa_bin){0};
     }
-    lane->cache->room -= lane->room;
-    lane->room = 0;
 }
 
 /* Lanes take turns at being emptied, and one that refills or flushes goes to the back. */
@@ -105,23 +121,23 @@ static bool find_room(struct oa_cache *cache, size_t bytes)
 static void grow(struct oa_lane *lane, unsigned size_class)
 {
     struct oa_bin *bin = &lane->bins[size_class];
-    size_t block_size = oa_class_size(size_class);
-    size_t capacity = oa_max(2 * (size_t)bin->capacity, FIRST_CAPACITY);
+    size_t capacity = oa_max(2 * capacity_of(bin), FIRST_CAPACITY), count = count_of(bin);
     send_to_back(lane);
     if (capacity > MOST_CAPACITY ||
-        (capacity > ASSURED_CAPACITY && capacity * block_size > BIN_BYTES))
+        (capacity > ASSURED_CAPACITY && capacity * oa_class_size(size_class) > BIN_BYTES))
         return;
-    size_t bytes = (capacity - bin->capacity) * (block_size + sizeof *bin->tickets);
+    size_t bytes = (capacity - capacity_of(bin)) * cost_of_room(size_class);
     if (!find_room(lane->cache, bytes))
         return;
     struct oa_ticket *tickets = oa_metadata_alloc(lane->cache->shard, capacity * sizeof *tickets);
     if (!tickets)
         return;
-    if (bin->count > 0)
-        memcpy(tickets, bin->tickets, bin->count * sizeof *tickets);
-    oa_metadata_free(bin->tickets);
-    bin->tickets = tickets;
-    bin->capacity = (uint32_t)capacity;
+    if (bin->top) {
+        memcpy(tickets, bottom_of(bin), count * sizeof *tickets);
+        oa_metadata_free(bottom_of(bin));
+    }
+    *bin = (struct oa_bin){tickets + count, (uint32_t)(uintptr_t)tickets,
+                           (uint32_t)(uintptr_t)(tickets + capacity)};
     lane->room += bytes;
     lane->cache->room += bytes;
 }
@@ -139,38 +155,39 @@ oa_status oa_lane_pop(struct oa_lane *lane, unsigned size_class, enum oa_effort 
                       struct oa_ticket *ticket)
 {
     struct oa_bin *bin = &lane->bins[size_class];
-    if (bin->count == 0) {
+    if (oa_bin_is_empty(bin)) {
         if (!lane->arena && !(lane->arena = oa_arena_for(lane->heap, lane->cache->shard, 0)))
             return OA_OUT_OF_MEMORY;
         if (effort == OA_EFFORT_USUAL)
             grow(lane, size_class);
-        size_t count = oa_max(bin->capacity / 2, 1);
-        struct oa_ticket *into = bin->capacity > 0 ? bin->tickets : ticket;
-        oa_status status = oa_arena_take_small(lane->arena, size_class, effort, into, &count);
-        if (status != OA_OK || bin->capacity == 0)
+        size_t count = oa_max(capacity_of(bin) / 2, 1);
+        oa_status status = oa_arena_take_small(lane->arena, size_class, effort,
+                                               bin->top ? bin->top : ticket, &count);
+        if (status != OA_OK || !bin->top)
             return status;
         /* Blocks leave in order of address, which the CPU's prefetcher follows best. */
-        reverse(bin->tickets, count);
-        bin->count = (uint32_t)count;
+        reverse(bin->top, count);
+        bin->top += count;
     }
-    *ticket = bin->tickets[--bin->count];
+    *ticket = *--bin->top;
     return OA_OK;
 }
 
 void oa_lane_push(struct oa_lane *lane, unsigned size_class, struct oa_ticket ticket)
 {
     struct oa_bin *bin = &lane->bins[size_class];
-    if (bin->count == bin->capacity)
+    if (oa_bin_is_full(bin))
         grow(lane, size_class);
-    if (bin->capacity == 0) {
+    if (!bin->top) {
         oa_arenas_put_small(&ticket, 1);
         return;
     }
-    if (bin->count == bin->capacity) {
-        uint32_t older = bin->count / 2;
-        oa_arenas_put_small(bin->tickets, older);
-        bin->count -= older;
-        memmove(bin->tickets, bin->tickets + older, bin->count * sizeof ticket);
+    if (oa_bin_is_full(bin)) {
+        struct oa_ticket *bottom = bottom_of(bin);
+        size_t half = count_of(bin) / 2;
+        oa_arenas_put_small(bottom, half);
+        memcpy(bottom, bottom + half, half * sizeof ticket);
+        bin->top -= half;
     }
-    bin->tickets[bin->count++] = ticket;
+    *bin->top++ = ticket;
 }

@@ -14,10 +14,21 @@
 
 enum { OA_ANY_CPU = -1 };
 
+/* A stack of tickets. All zero, it is both empty and full. */
 struct oa_bin {
-    struct oa_ticket *tickets;
-    uint32_t count, capacity;
+    struct oa_ticket *top;
+    uint32_t bottom, limit; /* the low halves of the addresses of its two ends */
 };
+
+OA_INLINE bool oa_bin_is_empty(const struct oa_bin *bin)
+{
+    return (uint32_t)(uintptr_t)bin->top == bin->bottom;
+}
+
+OA_INLINE bool oa_bin_is_full(const struct oa_bin *bin)
+{
+    return (uint32_t)(uintptr_t)bin->top == bin->limit;
+}
 
 /* Says that a thread's requests to a handle may come straight from a lane. */
 struct oa_binding {
@@ -26,28 +37,25 @@ struct oa_binding {
     int cpu; /* only while the thread runs there, unless OA_ANY_CPU */
 };
 
+/* While the thread has no use for it, its heap is NULL, and its bins and credit are zero. */
 struct oa_lane {
-    /* Copies of handle and heap, or zero if there is a pool or a CPU to check as well. They let the
-     * fastest path get by with one comparison. */
-    uint64_t plain_handle;
-    struct oa_heap *plain_heap;
-
-    size_t alignment_mask;
-    uint64_t handle; /* zero if not bound */
-    struct oa_heap *heap;
+    _Alignas(OA_CACHE_LINE) struct oa_bin bins[OA_CLASS_COUNT];
     struct oa_credit credit;
+    size_t alignment_mask;
     int cpu;
     bool pooled;
-
-    struct oa_bin bins[OA_CLASS_COUNT];
+    uint64_t handle; /* zero if not bound */
+    struct oa_heap *heap;
     struct oa_cache *cache;
     struct oa_arena *arena;
     size_t room; /* bytes that the stacks can hold */
     struct oa_list in_cache, in_account;
 };
 
-/* NULL without memory. The heap's slot in CACHE must be vacant. */
-struct oa_lane *oa_lane_create(struct oa_cache *cache, struct oa_heap *heap);
+_Static_assert(sizeof(struct oa_bin) == OA_BIN_BYTES && offsetof(struct oa_lane, bins) == 0,
+               "slabs point at bins by offset");
+
+void oa_lane_init(struct oa_lane *lane, struct oa_cache *cache, struct oa_heap *heap);
 void oa_lane_destroy(struct oa_lane *lane);
 
 void oa_lane_bind(struct oa_lane *lane, const struct oa_binding *binding);

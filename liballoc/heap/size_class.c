@@ -2,7 +2,7 @@
 
 enum { STEPS = 4, LINEAR_CLASSES = 2 * STEPS };
 
-uint8_t oa_class_table[OA_SMALL_MAX / OA_MIN_ALIGNMENT];
+uint16_t oa_class_table[OA_SMALL_MAX / OA_MIN_ALIGNMENT];
 
 size_t oa_class_size(unsigned size_class)
 {
@@ -17,5 +17,5 @@ void oa_size_classes_init(void)
     size_t index = 0;
     for (unsigned size_class = 0; size_class < OA_CLASS_COUNT; size_class++)
         for (; index < oa_class_size(size_class) / OA_MIN_ALIGNMENT; index++)
-            oa_class_table[index] = (uint8_t)size_class;
+            oa_class_table[index] = (uint16_t)(size_class * OA_BIN_BYTES);
 }

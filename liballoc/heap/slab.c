@@ -35,8 +35,8 @@ bool oa_slab_format(struct oa_extent *slab, unsigned size_class, bool pooled, un
         return false;
     slab->free_map = map_fits ? slab->inline_map : (uint64_t *)((char *)slab->tags + tag_bytes);
     slab->state = OA_EXTENT_SLAB;
-    slab->size_class = size_class;
-    slab->block_size = (uint32_t)block_size;
+    slab->size_class = (uint16_t)size_class;
+    slab->block_size = (uint16_t)block_size;
     slab->reciprocal = (uint32_t)(UINT32_MAX / block_size + 1);
     slab->block_count = slab->free_count = (uint16_t)count;
     for (size_t word = 0; word < map_words; word++) {

@@ -95,9 +95,10 @@ const volatile int *oa_cpu_location(void)
 {
     /* struct rseq starts with two 32-bit fields, cpu_id_start and cpu_id. */
     enum { CPU_ID_OFFSET = 4 };
+    static const int unknown = -1;
     if (!&__rseq_size || __rseq_size == 0)
-        return NULL;
+        return &unknown;
     const char *area = (const char *)__builtin_thread_pointer() + __rseq_offset;
     const volatile int *cpu = (const volatile int *)(area + CPU_ID_OFFSET);
-    return *cpu >= 0 ? cpu : NULL;
+    return *cpu >= 0 ? cpu : &unknown;
 }

@@ -29,7 +29,8 @@ bool oa_barrier_register(void);
 /* Returns once every running thread of the process has passed a full memory barrier. */
 void oa_barrier_all_threads(void);
 
-/* Where the kernel keeps the calling thread's CPU number up to date, or NULL if it does not. */
+/* Where the kernel keeps the calling thread's CPU number up to date, or else a number that is
+ * no CPU's. */
 const volatile int *oa_cpu_location(void);
 
 #endif
