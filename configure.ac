@@ -33,6 +33,7 @@ PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.3], [],
     [AC_MSG_ERROR([hwloc 2.3 or later is required (Debian: libhwloc-dev)])])
 OA_SUMMARY([hwloc], [$($PKG_CONFIG --modversion hwloc)], [the library and the ompalloc command])
 
+m4_include([liballoc/configure.m4])
 m4_include([tests/configure.m4])
 m4_include([bench/configure.m4])
 

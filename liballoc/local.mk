@@ -28,6 +28,8 @@ libcore_la_SOURCES = \
 	liballoc/allocator/predefined.h \
 	liballoc/allocator/process.c \
 	liballoc/allocator/process.h \
+	liballoc/allocator/resources.c \
+	liballoc/allocator/resources.h \
 	liballoc/allocator/route.c \
 	liballoc/allocator/route.h \
 	liballoc/allocator/spaces.c \
@@ -40,6 +42,7 @@ libcore_la_SOURCES = \
 	liballoc/allocator/traits.h \
 	liballoc/base/bits.h \
 	liballoc/base/list.h \
+	liballoc/base/lock.c \
 	liballoc/base/lock.h \
 	liballoc/base/message.c \
 	liballoc/base/message.h \
@@ -91,10 +94,17 @@ libcore_la_SOURCES = \
 	liballoc/provider/file.c \
 	liballoc/provider/host.h \
 	liballoc/provider/huge_pages.c \
+	liballoc/provider/jemalloc.h \
+	liballoc/provider/memkind.h \
 	liballoc/provider/pages.c \
 	liballoc/provider/provider.h \
 	liballoc/provider/treatment.c \
 	liballoc/provider/treatment.h
+if WITH_MEMKIND
+libcore_la_SOURCES += liballoc/provider/memkind.c
+else
+libcore_la_SOURCES += liballoc/provider/memkind_absent.c
+endif
 
 # nodelete: blocks, fork handlers and thread destructors outlive a dlclose.
 # The symbols have no versions, since only then do they stand in for every runtime's.
@@ -108,5 +118,21 @@ libompalloc_la_SOURCES = \
 	liballoc/abi/gomp.c \
 	liballoc/abi/kmpc.c \
 	liballoc/abi/omp.c \
+	liballoc/abi/omp6.c \
 	liballoc/abi/openmp.h \
+	liballoc/abi/private.c \
+	liballoc/abi/private.h \
 	liballoc/abi/standalone.c
+
+# -fno-builtin: the compiler must not turn one of the malloc family into a call of another.
+if WITH_JEMALLOC
+lib_LTLIBRARIES += libompalloc-jemalloc.la
+libompalloc_jemalloc_la_CPPFLAGS = $(CORE_CPPFLAGS)
+libompalloc_jemalloc_la_CFLAGS = $(CORE_CFLAGS) -fno-builtin
+libompalloc_jemalloc_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete
+libompalloc_jemalloc_la_LIBADD = libompalloc.la -ljemalloc
+libompalloc_jemalloc_la_SOURCES = \
+	liballoc/abi/malloc.c \
+	liballoc/abi/new.c \
+	liballoc/provider/jemalloc.c
+endif

@@ -4,6 +4,10 @@
 
 enum { EXIT_USAGE = 2 };
 
+int command_info(int argc, char **argv);
 int command_run(int argc, char **argv);
+
+/* Says what is wrong, given getopt_long's ':' or '?', and returns EXIT_USAGE. */
+int refuse_option(int result, char **argv);
 
 #endif

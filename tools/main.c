@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +12,18 @@ static const char usage[] =
     "Usage: ompalloc COMMAND [OPTION]...\n"
     "\n"
     "  run PROGRAM [ARGUMENT]...   run a program with its OpenMP allocators replaced by ompalloc\n"
+    "  info [FILE.xml]             show what each memory space means on a machine\n"
     "\n"
     "  --help, --version           'ompalloc COMMAND --help' lists a command's options\n";
+
+int refuse_option(int result, char **argv)
+{
+    char letter[] = {'-', (char)optopt, '\0'};
+    const char *option = result == '?' && optopt != 0 ? letter : argv[optind - 1];
+    oa_warn("%s: '%s' %s; try 'ompalloc %s --help'", argv[0], option,
+            result == ':' ? "needs a value" : "is not an option", argv[0]);
+    return EXIT_USAGE;
+}
 
 int main(int argc, char **argv)
 {
@@ -23,6 +34,8 @@ int main(int argc, char **argv)
     const char *command = argv[1];
     if (strcmp(command, "run") == 0)
         return command_run(argc - 1, argv + 1);
+    if (strcmp(command, "info") == 0)
+        return command_info(argc - 1, argv + 1);
     if (strcmp(command, "--version") == 0)
         return puts(PACKAGE_STRING) < 0;
     if (strcmp(command, "--help") == 0 || strcmp(command, "-h") == 0 ||

@@ -1,87 +1,98 @@
-/* ompalloc run: preloads the library and becomes the program, so that arguments, signals and the
+/* ompalloc run: preloads the libraries and becomes the program, so that arguments, signals and the
  * exit status need no passing on. */
 #include <errno.h>
 #include <getopt.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/bits.h"
-#include "base/message.h"
+#include "allocator/notation.h"
+#include "allocator/plan.h"
 #include "command.h"
+#include "libraries.h"
+#include "program.h"
 
 /* As env and the shells have them. */
 enum { EXIT_OWN_FAULT = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
-static const char usage[] = "Usage: ompalloc run [--] PROGRAM [ARGUMENT]...\n"
-                            "Runs PROGRAM with its OpenMP allocators replaced by ompalloc.\n";
+static const char usage[] =
+    "Usage: ompalloc run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
+    "Runs PROGRAM with its OpenMP allocators replaced by ompalloc.\n"
+    "\n"
+    "  --malloc ALLOCATOR   also place malloc, new and Fortran's allocate. ALLOCATOR is a name\n"
+    "                       such as high_bw or large_cap, or any value of OMP_ALLOCATOR\n"
+    "  --min-size SIZE      place only blocks of at least SIZE, such as 64K or 1MiB\n";
 
-/* Looks beside the command first, so that a build tree and a moved prefix use their own. */
-static bool find_library(const char *name, char path[static PATH_MAX])
+struct settings {
+    const char *allocator, *min_size;
+};
+
+static bool check_settings(const struct settings *settings)
 {
-    char command[PATH_MAX], guess[2 * PATH_MAX];
-    if (realpath("/proc/self/exe", command)) {
-        *strrchr(command, '/') = '\0';
-        static const char *const folders[] = {"../.libs", BINDIR_TO_LIBDIR};
-        for (size_t i = 0; i < OA_COUNT(folders); i++) {
-            (void)snprintf(guess, sizeof guess, "%s/%s/%s", command, folders[i], name);
-            if (realpath(guess, path))
-                return true;
-        }
-    }
-    (void)snprintf(guess, sizeof guess, "%s/%s", LIBDIR, name);
-    return realpath(guess, path) != NULL;
+    struct oa_descriptor descriptor;
+    struct oa_complaint complaint;
+    size_t min_size;
+    if (settings->min_size && !settings->allocator)
+        oa_warn("run: --min-size needs --malloc");
+    else if (settings->allocator &&
+             oa_malloc_settings_from_text(settings->allocator, settings->min_size, &descriptor,
+                                          &min_size, &complaint) != OA_OK)
+        oa_warn("run: %s", complaint.text);
+    else
+        return true;
+    return false;
 }
 
-static bool prepend(const char *variable, const char *item)
+static bool set_up_environment(const struct settings *settings)
 {
-    const char *old = getenv(variable);
-    char *joined;
-    if (asprintf(&joined, "%s%s%s", item, old && *old ? ":" : "", old ? old : "") < 0)
-        return false;
-    bool done = setenv(variable, joined, 1) == 0;
-    free(joined);
-    return done;
-}
-
-static bool preload(const char *name)
-{
-    char path[PATH_MAX];
-    if (!find_library(name, path)) {
-        oa_warn("cannot find %s in %s", name, LIBDIR);
+    enum oa_provider_choice provider;
+    struct oa_complaint unused; /* the library will name a wrong value */
+    oa_provider_from_text(getenv("OMPALLOC_PROVIDER"), &provider, &unused);
+    if (!settings->allocator) {
+        bool with_jemalloc =
+            provider == OA_PROVIDER_JEMALLOC && library_is_installed(JEMALLOC_LIBRARY);
+        return preload_library(MAIN_LIBRARY) &&
+               (!with_jemalloc || preload_library(JEMALLOC_LIBRARY));
+    }
+    if (!library_is_installed(JEMALLOC_LIBRARY)) {
+        oa_warn("run: --malloc needs jemalloc, and ompalloc was built without it");
         return false;
     }
-    if (strchr(path, ':')) {
-        oa_warn("cannot preload '%s': the dynamic loader splits paths at ':'", path);
-        return false;
-    }
-    if (!strchr(path, ' '))
-        return prepend("LD_PRELOAD", path);
-    /* The loader splits LD_PRELOAD at spaces too, but not LD_LIBRARY_PATH. */
-    *strrchr(path, '/') = '\0';
-    return prepend("LD_LIBRARY_PATH", path) && prepend("LD_PRELOAD", name);
+    return setenv("OMPALLOC_MALLOC", settings->allocator, 1) == 0 &&
+           setenv("OMPALLOC_MALLOC_MIN_SIZE", settings->min_size ? settings->min_size : "0", 1) ==
+               0 &&
+           setenv("OMPALLOC_PROVIDER", "jemalloc", 0) == 0 && preload_library(MAIN_LIBRARY) &&
+           preload_library(JEMALLOC_LIBRARY);
 }
 
 int command_run(int argc, char **argv)
 {
-    static const struct option options[] = {{"help", no_argument, NULL, 'h'}, {0}};
-    opterr = 0;
+    static const struct option options[] = {{"help", no_argument, NULL, 'h'},
+                                            {"malloc", required_argument, NULL, 'm'},
+                                            {"min-size", required_argument, NULL, 's'},
+                                            {0}};
+    struct settings settings = {0};
     for (int option; (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1;) {
         if (option == 'h')
             return fputs(usage, stdout) < 0;
-        oa_warn("run: '%s' is not an option; try 'ompalloc run --help'", argv[optind - 1]);
-        return EXIT_USAGE;
+        if (option != 'm' && option != 's')
+            return refuse_option(option, argv);
+        *(option == 'm' ? &settings.allocator : &settings.min_size) = optarg;
     }
+    if (!check_settings(&settings))
+        return EXIT_USAGE;
     if (optind == argc) {
         oa_warn("run: no program is given; try 'ompalloc run --help'");
         return EXIT_USAGE;
     }
-    if (!preload("libompalloc.so.0"))
+    if (!set_up_environment(&settings))
         return EXIT_OWN_FAULT;
-    execvp(argv[optind], argv + optind);
+    const char *program = argv[optind], *obstacle = why_program_ignores_preload(program);
+    if (obstacle)
+        oa_warn("'%s' will run without ompalloc: %s", program, obstacle);
+    execvp(program, argv + optind);
     int cause = errno;
-    oa_warn("cannot run '%s': %s", argv[optind], strerror(cause));
+    oa_warn("cannot run '%s': %s", program, strerror(cause));
     return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }

@@ -5,6 +5,8 @@
 #include "allocator/allocate.h"
 #include "allocator/lifecycle.h"
 #include "allocator/process.h"
+#include "allocator/task.h"
+#include "allocator/traits.h"
 #include "machine/openmp.h"
 
 /* For ompalloc/omp_handles.h. libomp has objects of the same names and values. */
@@ -33,9 +35,13 @@ oa_allocator oa_openmp_init_allocator(oa_space space, int64_t trait_count,
                                                      "the count of traits is %" PRId64, trait_count)
                                        : oa_allocator_create(space, (size_t)trait_count, traits,
                                                              &handle, &complaint);
-    /* A runtime calls this for OMP_ALLOCATOR, about which ompalloc has had its say. */
+    /* A runtime that is starting calls this for OMP_ALLOCATOR. It must not be called back, and
+     * ompalloc has had its own say about the value. */
     if (status != OA_OK && !oa_runtime_contains(caller))
         oa_refuse(status, "cannot create an allocator: %s", complaint.text);
+    if (status == OA_OK && oa_pools_follow_teams(&oa_handle_find(handle)->descriptor) &&
+        !oa_runtime_contains(caller))
+        oa_task_name_group();
     return handle;
 }
 

@@ -42,7 +42,7 @@ static oa_status choose_heap(struct oa_entry *entry, struct oa_heap **heap,
     unsigned access = traits->pool_size != 0 ? traits->access : OA_ACCESS_ALL;
     struct oa_scope scope = oa_task_scope(access);
     /* A thread moves from team to team without a word. */
-    binding->handle = access == OA_ACCESS_PTEAM || access == OA_ACCESS_CGROUP ? 0 : traits->handle;
+    binding->handle = oa_pools_follow_teams(traits) ? 0 : traits->handle;
     binding->alignment = traits->alignment;
     struct oa_account *account =
         oa_account_for(&entry->accounts, &scope, traits->handle, traits->pool_size);

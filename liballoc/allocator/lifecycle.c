@@ -14,9 +14,10 @@ static oa_status describe(oa_space space, size_t trait_count, const struct oa_tr
                           struct oa_descriptor *descriptor, struct oa_complaint *complaint)
 {
     oa_start();
-    if (!oa_space_check(&space))
-        return oa_complain(complaint, OA_BAD_SPACE, "%" PRIu64 " is not a memory space", space);
+    bool is_space = oa_space_check(&space);
     *descriptor = oa_default_descriptor(space);
+    if (!is_space)
+        return oa_complain(complaint, OA_BAD_SPACE, "%" PRIu64 " is not a memory space", space);
     oa_status status = oa_traits_apply(descriptor, trait_count, traits, complaint);
     if (status == OA_OK && descriptor->fallback == OA_FALLBACK_ALLOCATOR &&
         !oa_handle_find(descriptor->fallback_allocator))
@@ -75,8 +76,11 @@ oa_status oa_allocator_create_over(const char *path, void *buffer, size_t size, 
     if (size == 0 || size > OA_BLOCK_MAX)
         return oa_complain(complaint, OA_BAD_ARGUMENT, "the size cannot be %zu", size);
     struct oa_host_provider provider = {.treatment.pinned = descriptor.pinned};
-    status = path ? oa_file_open(&provider, path, size, complaint)
-                  : open_buffer(&provider, buffer, size, complaint);
+    if (!path)
+        status = open_buffer(&provider, buffer, size, complaint);
+    else if (oa_forced_provider() != OA_PROVIDER_MEMKIND ||
+             !oa_memkind_open_file(&provider, path, size))
+        status = oa_file_open(&provider, path, size, complaint);
     if (status != OA_OK)
         return status;
     struct oa_route *route = oa_route_create_private(&provider, path != NULL);

@@ -85,3 +85,19 @@ oa_status oa_descriptor_from_text(struct oa_text text, bool short_names,
     *descriptor = oa_default_descriptor(predefined->space);
     return read_traits(text, short_names, descriptor, complaint);
 }
+
+oa_status oa_malloc_settings_from_text(const char *allocator, const char *min_size_text,
+                                       struct oa_descriptor *descriptor, size_t *min_size,
+                                       struct oa_complaint *complaint)
+{
+    oa_status status =
+        oa_descriptor_from_text(oa_text_from(allocator), true, descriptor, complaint);
+    if (status != OA_OK)
+        return status;
+    /* Naming the team means calling the OpenMP runtime, which calls malloc. */
+    if (oa_pools_follow_teams(descriptor))
+        return oa_complain(complaint, OA_BAD_TRAIT, "malloc cannot have a pool per team or group");
+    *min_size = 0;
+    struct oa_text size = oa_text_from(min_size_text);
+    return size.length > 0 ? oa_text_to_size(size, min_size, complaint) : OA_OK;
+}

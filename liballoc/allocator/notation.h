@@ -13,4 +13,9 @@
 oa_status oa_descriptor_from_text(struct oa_text text, bool short_names,
                                   struct oa_descriptor *descriptor, struct oa_complaint *complaint);
 
+/* The allocator and the least block size for a program's malloc. MIN_SIZE_TEXT may be NULL. */
+oa_status oa_malloc_settings_from_text(const char *allocator, const char *min_size_text,
+                                       struct oa_descriptor *descriptor, size_t *min_size,
+                                       struct oa_complaint *complaint);
+
 #endif

@@ -4,7 +4,7 @@
 #define OA_ALLOCATOR_PLAN_H
 
 #include "allocator/tiers.h"
-#include "provider/host.h"
+#include "provider/memkind.h"
 
 enum oa_provider_choice {
     OA_PROVIDER_ANY,
@@ -17,8 +17,8 @@ struct oa_plan {
     oa_space space;
     struct oa_tier tier;
     enum oa_provider_choice provider; /* never OA_PROVIDER_ANY */
-    bool by_memkind;                  /* memkind named the nodes */
-    struct oa_complaint caveat;       /* empty, or how this falls short of what was asked */
+    enum oa_memkind kind;       /* other than the default only for memkind, and for huge pages */
+    struct oa_complaint caveat; /* empty, or how this falls short of what was asked */
 };
 
 const char *oa_provider_name(enum oa_provider_choice provider);
@@ -27,16 +27,19 @@ const char *oa_provider_name(enum oa_provider_choice provider);
 oa_status oa_provider_from_text(const char *text, enum oa_provider_choice *provider,
                                 struct oa_complaint *complaint);
 
-/* True if the plan for SPACE could name other nodes than the only one, or another provider than
- * FORCED; that is, if the topology is worth loading. */
+/* NULL if the provider can be used in this process, or else why not. */
+const char *oa_provider_absence(enum oa_provider_choice provider);
+
+/* False if the machine has one node, and SPACE can mean nothing but default memory. */
 bool oa_plan_needs_topology(oa_space space);
 
 /* SPACE is checked and needs no device. Without a TOPOLOGY the plan has no nodes. memkind can speak
- * only for the machine that it runs on, and is asked only if LIVE. */
+ * only for the machine that it runs on, and is asked only if LIVE. FORCED is not absent. */
 struct oa_plan oa_plan_for(const struct oa_topology *topology, bool live, oa_space space,
                            enum oa_provider_choice forced);
 
-/* Opens the plan's provider in a record that has its treatment. */
-oa_status oa_plan_open(const struct oa_plan *plan, struct oa_host_provider *provider);
+/* Opens the plan's provider in a RECORD that has its treatment. */
+oa_status oa_plan_open(const struct oa_plan *plan, struct oa_host_provider *record,
+                       struct oa_provider **provider);
 
 #endif

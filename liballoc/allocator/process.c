@@ -88,7 +88,10 @@ static void read_provider(void)
     struct oa_complaint complaint;
     if (oa_provider_from_text(getenv("OMPALLOC_PROVIDER"), &provider, &complaint) != OA_OK)
         oa_warn("OMPALLOC_PROVIDER: %s; it is ignored", complaint.text);
-    oa_routes_force_provider(provider);
+    else if (oa_provider_absence(provider))
+        oa_warn("OMPALLOC_PROVIDER: %s; it is ignored", oa_provider_absence(provider));
+    else
+        oa_force_provider(provider);
 }
 
 static void read_settings(void)

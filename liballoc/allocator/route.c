@@ -13,7 +13,7 @@ struct supply {
 
     /* What the provider was opened for, beyond the treatment. */
     enum oa_provider_choice choice;
-    oa_space special_space; /* or OA_SPACE_DEFAULT, where the space makes no difference */
+    enum oa_memkind kind;
 
     struct supply *next;
 };
@@ -36,13 +36,18 @@ static oa_mutex lock = OA_MUTEX_INITIALIZER;
 static struct oa_list shared_routes = OA_LIST_INITIALIZER(shared_routes);
 static struct oa_list private_routes = OA_LIST_INITIALIZER(private_routes);
 static struct supply *supplies;
-static enum oa_provider_choice forced_provider;
 
-void oa_routes_force_provider(enum oa_provider_choice provider)
+/* Relaxed: it is set before the library has started. */
+static _Atomic enum oa_provider_choice forced_provider;
+
+void oa_force_provider(enum oa_provider_choice provider)
 {
-    oa_lock(&lock);
-    forced_provider = provider;
-    oa_unlock(&lock);
+    atomic_store_explicit(&forced_provider, provider, memory_order_relaxed);
+}
+
+enum oa_provider_choice oa_forced_provider(void)
+{
+    return atomic_load_explicit(&forced_provider, memory_order_relaxed);
 }
 
 /* ---- Making routes ---- */
@@ -95,7 +100,7 @@ static struct oa_route *plan_route(const struct oa_descriptor *traits)
     route->topology = topology;
     route->follows_cpu = follows_cpu;
     if (possible)
-        route->plan = oa_plan_for(topology, true, traits->space, forced_provider);
+        route->plan = oa_plan_for(topology, true, traits->space, oa_forced_provider());
     if (!possible || (placed && oa_nodes_count(&route->plan.tier.nodes) == 0))
         route->status = OA_UNAVAILABLE;
     tell_once(&route->plan.caveat);
@@ -148,24 +153,21 @@ static struct oa_treatment treatment_at(const struct oa_route *route, unsigned l
 static oa_status find_supply(const struct oa_plan *plan, const struct oa_treatment *treatment,
                              struct supply **found)
 {
-    oa_space special_space =
-        plan->by_memkind || plan->space == OA_SPACE_HUGE_PAGES ? plan->space : OA_SPACE_DEFAULT;
     for (*found = supplies; *found; *found = (*found)->next)
-        if ((*found)->choice == plan->provider && (*found)->special_space == special_space &&
+        if ((*found)->choice == plan->provider && (*found)->kind == plan->kind &&
             oa_treatments_equal(&(*found)->provider.treatment, treatment))
             return OA_OK;
     struct supply *supply = oa_metadata_alloc(0, sizeof *supply);
     if (!supply)
         return OA_OUT_OF_MEMORY;
     supply->provider.treatment = *treatment;
-    oa_status status = oa_plan_open(plan, &supply->provider);
+    oa_status status = oa_plan_open(plan, &supply->provider, &supply->source.provider);
     if (status != OA_OK) {
         oa_metadata_free(supply);
         return status;
     }
-    supply->source.provider = &supply->provider.base;
     supply->choice = plan->provider;
-    supply->special_space = special_space;
+    supply->kind = plan->kind;
     supply->next = supplies;
     *found = supplies = supply;
     return OA_OK;
@@ -246,7 +248,7 @@ bool oa_routes_use_buffer(const char *base, size_t size)
     OA_LIST_EACH (link, &private_routes) {
         const struct oa_host_provider *other =
             private_provider(OA_ITEM(link, struct oa_route, link));
-        used |= (uintptr_t)other->buffer < (uintptr_t)base + size &&
+        used |= other->buffer && (uintptr_t)other->buffer < (uintptr_t)base + size &&
                 (uintptr_t)base < (uintptr_t)other->buffer + other->base.region_size;
     }
     oa_unlock(&lock);

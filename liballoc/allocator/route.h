@@ -11,8 +11,9 @@
 
 struct oa_route;
 
-/* Applies to routes that are made from now on. */
-void oa_routes_force_provider(enum oa_provider_choice provider);
+/* For routes that are made from now on. */
+void oa_force_provider(enum oa_provider_choice provider);
+enum oa_provider_choice oa_forced_provider(void);
 
 /* NULL without memory. */
 struct oa_route *oa_route_for(const struct oa_descriptor *descriptor);

@@ -154,7 +154,8 @@ void oa_set_task_default(uint64_t handle)
  * its group after itself, and leaves the name in the variable for its teams to inherit. */
 static uint32_t contention_group(const struct oa_runtime *runtime, int level)
 {
-    if (level > 0)
+    /* Only the initial thread runs where no region has several threads. */
+    if (level > 0 && runtime->in_parallel())
         return read_state().group;
     if (self.role == UNKNOWN)
         self.role = gettid() == getpid() ? MAIN : OTHER;
@@ -190,4 +191,9 @@ struct oa_scope oa_task_scope(unsigned access)
     for (int outer = 0; access == OA_ACCESS_PTEAM && outer < level; outer++)
         scope.team = extend_name(scope.team, runtime->get_ancestor_thread_num(outer));
     return scope;
+}
+
+void oa_task_name_group(void)
+{
+    oa_task_scope(OA_ACCESS_CGROUP);
 }

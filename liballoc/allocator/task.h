@@ -25,6 +25,10 @@ void oa_set_task_default(uint64_t handle);
 /* The threads that share a pool with the caller, under an OA_ACCESS_ value. */
 struct oa_scope oa_task_scope(unsigned access);
 
+/* Lets the teams that the calling thread starts from now on tell its contention group from others.
+ * oa_task_scope does that too. */
+void oa_task_name_group(void);
+
 /* libomp restores the wrong default when a one-thread region ends inside another. This runs END,
  * its own function for that, and then sets the right one. */
 void oa_task_end_serial_region(void (*end)(void *location, int thread), void *location, int thread);

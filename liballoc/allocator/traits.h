@@ -22,6 +22,12 @@ enum { OA_VALUE_ALL = 19, OA_VALUE_SINGLE = 20, OA_VALUE_MULTIPLE = 21, OA_VALUE
 /* An allocator in SPACE with every trait at its default. */
 struct oa_descriptor oa_default_descriptor(oa_space space);
 
+static inline bool oa_pools_follow_teams(const struct oa_descriptor *descriptor)
+{
+    return descriptor->pool_size != 0 &&
+           (descriptor->access == OA_ACCESS_PTEAM || descriptor->access == OA_ACCESS_CGROUP);
+}
+
 /* Checks the traits and applies them. It does not look whether fb_data is a live handle. */
 oa_status oa_traits_apply(struct oa_descriptor *descriptor, size_t count,
                           const struct oa_trait *traits, struct oa_complaint *complaint);

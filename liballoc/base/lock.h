@@ -5,9 +5,14 @@
 
 #include <pthread.h>
 
+#include "base/bits.h"
+
 typedef pthread_mutex_t oa_mutex;
 
 #define OA_MUTEX_INITIALIZER PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
+
+/* By the calling thread. While there are any, a malloc must not be served by ompalloc. */
+extern OA_HIDDEN OA_THREAD_LOCAL unsigned oa_locks_held;
 
 static inline void oa_mutex_init(oa_mutex *mutex)
 {
@@ -17,10 +22,12 @@ static inline void oa_mutex_init(oa_mutex *mutex)
 static inline void oa_lock(oa_mutex *mutex)
 {
     pthread_mutex_lock(mutex);
+    oa_locks_held++;
 }
 
 static inline void oa_unlock(oa_mutex *mutex)
 {
+    oa_locks_held--;
     pthread_mutex_unlock(mutex);
 }
 

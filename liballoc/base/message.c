@@ -10,6 +10,15 @@
 
 static OA_THREAD_LOCAL oa_status last_status;
 
+size_t oa_text_make_printable(char *text)
+{
+    size_t length = 0;
+    for (; text[length] != '\0'; length++)
+        if ((unsigned char)text[length] < ' ' || text[length] == '\x7f')
+            text[length] = '?';
+    return length;
+}
+
 /* One write, without stdio's lock: lines from several threads stay whole, and a forked child
  * cannot hang here. */
 __attribute__((format(printf, 1, 0))) static void print_line(const char *format, va_list arguments)
@@ -18,9 +27,7 @@ __attribute__((format(printf, 1, 0))) static void print_line(const char *format,
     char line[600] = "ompalloc: ";
     size_t length = strlen(line);
     (void)vsnprintf(line + length, sizeof line - length, format, arguments);
-    for (; line[length] != '\0'; length++)
-        if ((unsigned char)line[length] < ' ' || line[length] == '\x7f')
-            line[length] = '?';
+    length = oa_text_make_printable(line);
     line[length++] = '\n';
     while (write(STDERR_FILENO, line, length) < 0 && errno == EINTR)
         continue;
@@ -56,6 +63,7 @@ oa_status oa_complain(struct oa_complaint *complaint, oa_status status, const ch
     va_start(arguments, format);
     (void)vsnprintf(complaint->text, sizeof complaint->text, format, arguments);
     va_end(arguments);
+    oa_text_make_printable(complaint->text);
     return status;
 }
 

@@ -7,6 +7,9 @@
 /* Prints "ompalloc: ..." as one line. Control characters in it are shown as '?'. */
 void oa_warn(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
 
+/* Replaces control characters with '?'. Returns the length. */
+size_t oa_text_make_printable(char *text);
+
 /* Records STATUS for oa_last_status, and returns it. */
 oa_status oa_fail(oa_status status);
 

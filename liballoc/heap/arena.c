@@ -111,11 +111,13 @@ static size_t take_from_slabs(struct oa_arena *arena, unsigned size_class,
 {
     struct oa_list *with_room = &arena->with_room[size_class];
     size_t taken = 0;
-    while (taken < count && !oa_list_is_empty(with_room)) {
-        struct oa_extent *slab = OA_ITEM(with_room->next, struct oa_extent, by_size);
+    OA_LIST_EACH (link, with_room) {
+        struct oa_extent *slab = OA_ITEM(link, struct oa_extent, by_size);
         taken += oa_slab_take(slab, arena->heap->pooled, tickets + taken, count - taken);
         if (slab->free_count == 0)
-            oa_list_remove(&slab->by_size);
+            oa_list_remove(link);
+        if (taken == count)
+            break;
     }
     return taken;
 }
@@ -152,19 +154,26 @@ oa_status oa_arena_take_small(struct oa_arena *arena, unsigned size_class, enum 
 
 void oa_arenas_put_small(const struct oa_ticket *tickets, size_t count)
 {
-    for (size_t i = 0; i < count;) {
-        struct oa_extent *slab = oa_page_map_get(tickets[i].block);
+    struct oa_store *locked = NULL;
+    for (size_t done = 0; done < count;) {
+        struct oa_extent *slab = oa_page_map_get(tickets[done].block);
+        /* A block that is out keeps its slab in the map. */
+        if (!slab)
+            __builtin_unreachable();
         struct oa_arena *arena = slab->arena;
-        oa_store_lock(arena->store);
-        do {
-            if (slab->free_count == 0)
-                oa_list_append(&arena->with_room[slab->size_class], &slab->by_size);
-            oa_slab_put(slab, tickets[i].block);
-            if (slab->free_count == slab->block_count)
-                release(slab);
-        } while (++i < count && (slab = oa_page_map_get(tickets[i].block))->arena == arena);
-        oa_store_unlock(arena->store);
+        if (arena->store != locked) {
+            if (locked)
+                oa_store_unlock(locked);
+            oa_store_lock(locked = arena->store);
+        }
+        if (slab->free_count == 0)
+            oa_list_append(&arena->with_room[slab->size_class], &slab->by_size);
+        done += oa_slab_put(slab, tickets + done, count - done);
+        if (slab->free_count == slab->block_count)
+            release(slab);
     }
+    if (locked)
+        oa_store_unlock(locked);
 }
 
 /* ---- Blocks with an extent to themselves ---- */

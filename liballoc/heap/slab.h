@@ -65,12 +65,18 @@ void oa_slab_dissolve(struct oa_extent *slab);
 /* Takes up to COUNT free blocks, lowest address first. Returns how many. */
 size_t oa_slab_take(struct oa_extent *slab, bool pooled, struct oa_ticket *tickets, size_t count);
 
-static inline void oa_slab_put(struct oa_extent *slab, const void *block)
+/* Takes back the first of COUNT blocks, and those right after it that are the slab's too. Returns
+ * how many. */
+static inline size_t oa_slab_put(struct oa_extent *slab, const struct oa_ticket *tickets,
+                                 size_t count)
 {
-    size_t index;
-    oa_slab_locate(slab, block, &index);
-    slab->free_map[index / 64] |= UINT64_C(1) << index % 64;
-    slab->free_count++;
+    size_t put = 0, index;
+    do {
+        oa_slab_locate(slab, tickets[put].block, &index);
+        slab->free_map[index / 64] |= UINT64_C(1) << index % 64;
+    } while (++put < count && (uintptr_t)tickets[put].block - (uintptr_t)slab->base < slab->size);
+    slab->free_count += (uint16_t)put;
+    return put;
 }
 
 #endif

@@ -7,8 +7,6 @@
 #include "heap/metadata.h"
 #include "heap/store.h"
 
-#define OA_LARGE_MIN (2 * OA_MIB)
-
 struct oa_source {
     struct oa_provider *provider;
     _Atomic(struct oa_store *) stores[OA_SHARD_COUNT + 1];

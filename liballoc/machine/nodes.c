@@ -5,10 +5,10 @@
 
 int oa_nodes_next(const struct oa_nodes *set, int after)
 {
-    for (int node = after + 1; node < OA_MAX_NODES; node = (node / 64 + 1) * 64) {
+    for (unsigned node = (unsigned)(after + 1); node < OA_MAX_NODES; node = (node / 64 + 1) * 64) {
         unsigned long rest = set->words[node / 64] >> node % 64;
         if (rest != 0)
-            return node + __builtin_ctzl(rest);
+            return (int)node + __builtin_ctzl(rest);
     }
     return -1;
 }
@@ -44,6 +44,30 @@ void oa_nodes_subtract(struct oa_nodes *set, const struct oa_nodes *other)
 {
     for (int word = 0; word < OA_NODE_WORDS; word++)
         set->words[word] &= ~other->words[word];
+}
+
+static bool read_node(struct oa_text text, size_t *node)
+{
+    struct oa_complaint unused;
+    return oa_text_to_size(text, node, &unused) == OA_OK && *node < OA_MAX_NODES;
+}
+
+bool oa_nodes_from_text(struct oa_text text, struct oa_nodes *set)
+{
+    struct oa_nodes read = *set = (struct oa_nodes){0};
+    while (text.length > 0) {
+        struct oa_text range, start;
+        size_t first, last;
+        oa_text_split(&text, ',', &range);
+        bool is_range = oa_text_split(&range, '-', &start);
+        if (!read_node(start, &first) || !read_node(is_range ? range : start, &last) ||
+            last < first)
+            return false;
+        while (first <= last)
+            oa_nodes_add(&read, (int)first++);
+    }
+    *set = read;
+    return true;
 }
 
 struct oa_nodes_text oa_nodes_show(const struct oa_nodes *set)

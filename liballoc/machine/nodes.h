@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/text.h"
+
 /* The most that Linux can be built for. */
 enum { OA_MAX_NODES = 1024, OA_NODE_WORDS = OA_MAX_NODES / 64 };
 
@@ -36,6 +38,9 @@ int oa_nodes_at(const struct oa_nodes *set, size_t position);
 bool oa_nodes_equal(const struct oa_nodes *a, const struct oa_nodes *b);
 void oa_nodes_intersect(struct oa_nodes *set, const struct oa_nodes *other);
 void oa_nodes_subtract(struct oa_nodes *set, const struct oa_nodes *other);
+
+/* Reads a list such as "0-1, 4". After a failure the set is empty. */
+bool oa_nodes_from_text(struct oa_text text, struct oa_nodes *set);
 
 /* Such as "0-1,4", or "none". Cut short if need be. */
 struct oa_nodes_text {

@@ -63,6 +63,7 @@ static struct tables read_tables(void *library)
     struct tables tables = {.library = library};
     struct oa_runtime *runtime = &tables.runtime;
     LOAD(runtime->get_level, library, "omp_get_level");
+    LOAD(runtime->in_parallel, library, "omp_in_parallel");
     LOAD(runtime->get_num_threads, library, "omp_get_num_threads");
     LOAD(runtime->get_ancestor_thread_num, library, "omp_get_ancestor_thread_num");
     LOAD(runtime->get_team_num, library, "omp_get_team_num");

@@ -16,6 +16,7 @@ struct oa_runtime {
     bool is_replaced;
 
     int (*get_level)(void);
+    int (*in_parallel)(void);
     int (*get_num_threads)(void);
     int (*get_ancestor_thread_num)(int level);
     int (*get_team_num)(void);

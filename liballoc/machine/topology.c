@@ -57,6 +57,7 @@ static void read_nodes(const struct survey *survey)
         node->bandwidth = best_attribute(survey, HWLOC_MEMATTR_ID_BANDWIDTH, object);
         node->latency = best_attribute(survey, HWLOC_MEMATTR_ID_LATENCY, object);
         (void)snprintf(node->kind, sizeof node->kind, "%s", object->subtype ? object->subtype : "");
+        oa_text_make_printable(node->kind);
         if (node->capacity > 0 &&
             hwloc_bitmap_isset(hwloc_topology_get_allowed_nodeset(survey->machine),
                                object->os_index))
@@ -142,6 +143,8 @@ static void read_localities(const struct survey *survey)
 static bool copy_out(hwloc_topology_t machine, struct oa_topology *topology)
 {
     size_t nodes = (size_t)hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_NUMANODE);
+    if (nodes == 0)
+        return false;
     struct survey survey = {machine, (hwloc_obj_t *)calloc(nodes, sizeof(hwloc_obj_t)), NULL,
                             topology};
     topology->cpu_count = (size_t)hwloc_bitmap_last(hwloc_get_root_obj(machine)->cpuset) + 1;

@@ -26,12 +26,7 @@ bool oa_buffer_open(struct oa_host_provider *provider, void *buffer, size_t size
     static const struct oa_provider_operations operations = {.map = map, .unmap = unmap};
     size_t page = oa_page_size(), gap = oa_min(oa_gap_to_alignment(buffer, page), size);
     provider->buffer = (char *)buffer + gap;
-    provider->base = (struct oa_provider){.operations = &operations,
-                                          .page_size = page,
-                                          .region_size = (size - gap) / page * page,
-                                          .single_region = true,
-                                          .scarce = true,
-                                          .fresh_from = SIZE_MAX,
-                                          .retain_limit = SIZE_MAX};
+    provider->base = oa_scarce_provider(&operations, (size - gap) / page * page);
+    provider->base.single_region = true;
     return provider->base.region_size > 0;
 }

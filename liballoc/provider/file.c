@@ -91,12 +91,7 @@ oa_status oa_file_open(struct oa_host_provider *provider, const char *path, size
             close(file);
         return oa_complain(complaint, OA_BAD_ARGUMENT, "cannot use '%.100s': %s", path, reason);
     }
-    provider->base = (struct oa_provider){.operations = &operations,
-                                          .page_size = oa_page_size(),
-                                          .region_size = size,
-                                          .single_region = true,
-                                          .scarce = true,
-                                          .fresh_from = SIZE_MAX,
-                                          .retain_limit = SIZE_MAX};
+    provider->base = oa_scarce_provider(&operations, size);
+    provider->base.single_region = true;
     return OA_OK;
 }

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "base/message.h"
+#include "machine/system.h"
 #include "provider/treatment.h"
 
 struct oa_host_provider {
@@ -18,15 +19,27 @@ struct oa_host_provider {
         } file;
         struct {
             void *kind;
-            bool is_own; /* made for this provider, and destroyed with it */
+            bool is_file;
+            pid_t process;
         } memkind;
-        void *jemalloc_arena;
     };
 };
 
 static inline struct oa_host_provider *oa_host_provider(struct oa_provider *provider)
 {
     return (struct oa_host_provider *)provider;
+}
+
+/* A provider of memory that is not ordinary pages. */
+static inline struct oa_provider oa_scarce_provider(const struct oa_provider_operations *operations,
+                                                    size_t region_size)
+{
+    return (struct oa_provider){.operations = operations,
+                                .page_size = oa_page_size(),
+                                .region_size = region_size,
+                                .scarce = true,
+                                .fresh_from = SIZE_MAX,
+                                .retain_limit = SIZE_MAX};
 }
 
 /* The functions below take a record in which only the treatment is filled in. */

@@ -44,10 +44,6 @@ static void unmap(struct oa_provider *self, void *base, size_t size)
 void oa_huge_pages_open(struct oa_host_provider *provider)
 {
     static const struct oa_provider_operations operations = {.map = map, .unmap = unmap};
-    provider->base = (struct oa_provider){.operations = &operations,
-                                          .page_size = oa_page_size(),
-                                          .region_size = oa_huge_page_size(),
-                                          .scarce = true,
-                                          .fresh_from = SIZE_MAX,
-                                          .retain_limit = oa_huge_page_size()};
+    provider->base = oa_scarce_provider(&operations, oa_huge_page_size());
+    provider->base.retain_limit = oa_huge_page_size();
 }

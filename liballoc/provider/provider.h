@@ -9,6 +9,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Blocks from this size on have regions apart from the rest. */
+#define OA_LARGE_MIN ((size_t)2 << 20)
+
 struct oa_provider;
 
 struct oa_provider_operations {

@@ -166,39 +166,59 @@ CASE(nested_teams_share_their_contention_group_pool)
 }
 
 static handle group_pool;
-static bool looks_first; /* a group uses the pool before its first region too */
+static void (*introduce_group)(void);
 static pthread_barrier_t both_groups;
+
+static void use_the_pool(void)
+{
+    CHECK(has_room_for_exactly(group_pool, 2000));
+}
+
+static void make_another_pool(void)
+{
+    MAKE(ACCESS(pteam), POOL_SIZE(1));
+}
 
 static void expect_room_in_own_group(int self)
 {
     (void)self;
-    CHECK(!looks_first || has_room_for_exactly(group_pool, 2000));
+    introduce_group();
     wait_for_threads();
     expect_room_in_team(group_pool, &both_groups, 1200);
 }
 
-/* A thread that OpenMP did not start begins a contention group. */
-static void expect_separate_groups(handle pool)
+/* A thread that OpenMP did not start begins a contention group. OpenMP gives its teams no way to
+ * tell whose they are, so the thread must first have used or made such a pool itself. */
+static void expect_separate_groups(handle pool, void (*introduction)(void))
 {
     group_pool = pool;
+    introduce_group = introduction;
     pthread_barrier_init(&both_groups, NULL, 4);
     run_threads(2, expect_room_in_own_group);
 }
 
 CASE(each_contention_group_has_its_own_pool)
 {
-    expect_separate_groups(MAKE(ACCESS(cgroup), POOL_SIZE(2000), OR_NULL));
-}
-
-CASE(a_contention_group_keeps_its_pool_from_before_a_region)
-{
-    looks_first = true;
-    expect_separate_groups(MAKE(ACCESS(cgroup), POOL_SIZE(2000), OR_NULL));
+    expect_separate_groups(MAKE(ACCESS(cgroup), POOL_SIZE(2000), OR_NULL), use_the_pool);
 }
 
 CASE(teams_of_two_contention_groups_do_not_share)
 {
-    expect_separate_groups(MAKE(ACCESS(pteam), POOL_SIZE(2000), OR_NULL));
+    expect_separate_groups(MAKE(ACCESS(pteam), POOL_SIZE(2000), OR_NULL), make_another_pool);
+}
+
+static void fill_pool_in_a_team_of_one(int self)
+{
+    (void)self;
+#pragma omp parallel num_threads(1)
+    take(2000, group_pool);
+    wait_for_threads();
+}
+
+CASE(a_team_of_one_needs_no_introduction)
+{
+    group_pool = MAKE(ACCESS(cgroup), POOL_SIZE(2000), OR_NULL);
+    run_threads(2, fill_pool_in_a_team_of_one);
 }
 
 CASE(an_inner_team_does_not_share_with_the_outer)

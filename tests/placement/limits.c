@@ -37,6 +37,7 @@ static void expect_socket_one_alone(void)
     EXPECT_SERVES_FROM(HBM(1), MAKE_IN(omp_high_bw_mem_space, PARTITION(interleaved), OR_NULL));
     EXPECT_SERVES_FROM(DRAM(1), MAKE(PARTITION(blocked), OR_NULL));
     EXPECT_SERVES_FROM(DRAM(1), MAKE_IN(omp_large_cap_mem_space, OR_NULL));
+    EXPECT_MESSAGE("large_cap: node 4 is outside");
 }
 
 CASE(a_cpuset_of_one_socket, .prepare = confine_to_socket_one)
@@ -61,6 +62,7 @@ CASE(a_cpuset_of_dram_is_a_uniform_machine, .prepare = confine_to_dram)
         EXPECT_SERVES_FROM(DRAM(socket), fast);
         EXPECT_SERVES_FROM(ALL_DRAM, large);
     }
+    CHECK(take_messages() == 2);
 }
 
 static void confine_to_far_memory(void)

@@ -1,0 +1,141 @@
+/* malloc and its family, in libompalloc-jemalloc.so. Blocks of the least size and above come from
+ * the allocator in OMPALLOC_MALLOC, with all its traits; the rest from jemalloc itself. */
+#include <errno.h>
+#include <jemalloc/jemalloc.h>
+#include <malloc.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "abi/private.h"
+#include "base/bits.h"
+
+static oa_allocator allocator;
+
+/* Stored with release and loaded with acquire, so that the allocator is seen with it. */
+static atomic_size_t min_size = SIZE_MAX;
+
+__attribute__((constructor)) static void at_load(void)
+{
+    size_t size;
+    if (!oa_private_malloc_settings(&allocator, &size))
+        return;
+    /* A program or an earlier library may have a malloc of its own. Volatile, so that the compiler
+     * makes the call. */
+    atomic_store_explicit(&min_size, 1, memory_order_release);
+    void *volatile probe = malloc(1);
+    if (probe && !oa_private_owns(probe))
+        (void)fputs("ompalloc: the heap is not placed: the program has a malloc of its own\n",
+                    stderr);
+    free(probe);
+    atomic_store_explicit(&min_size, oa_max(size, 1), memory_order_release);
+}
+
+static bool is_to_be_placed(size_t size)
+{
+    return size >= atomic_load_explicit(&min_size, memory_order_acquire) && size <= PTRDIFF_MAX &&
+           !oa_private_is_inside();
+}
+
+/* Success leaves errno alone, although system calls may have failed on the way. */
+static void *with_errno(void *block, int before)
+{
+    errno = block ? before : ENOMEM;
+    return block;
+}
+
+static void *allocate(size_t alignment, size_t size, bool zeroed)
+{
+    int before = errno;
+    if (is_to_be_placed(size))
+        return with_errno(zeroed ? oa_aligned_calloc(alignment, 1, size, allocator)
+                                 : oa_aligned_alloc(alignment, size, allocator),
+                          before);
+    int flags = (alignment > 1 ? MALLOCX_ALIGN(alignment) : 0) | (zeroed ? MALLOCX_ZERO : 0);
+    return with_errno(mallocx(oa_max(size, 1), flags), before);
+}
+
+OA_PUBLIC void *malloc(size_t size)
+{
+    return allocate(1, size, false);
+}
+
+OA_PUBLIC void *calloc(size_t count, size_t size)
+{
+    size_t total;
+    return allocate(1, __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total, true);
+}
+
+OA_PUBLIC void free(void *block)
+{
+    int before = errno;
+    if (oa_private_owns(block))
+        oa_free(block);
+    else if (block)
+        dallocx(block, 0);
+    errno = before;
+}
+
+OA_PUBLIC size_t malloc_usable_size(void *block)
+{
+    if (oa_private_owns(block))
+        return oa_usable_size(block);
+    return block ? sallocx(block, 0) : 0;
+}
+
+OA_PUBLIC void *realloc(void *block, size_t size)
+{
+    if (block && size == 0) {
+        free(block);
+        return NULL;
+    }
+    int before = errno;
+    bool placed = is_to_be_placed(size);
+    if (block && placed == oa_private_owns(block))
+        return with_errno(placed ? oa_realloc(block, size, allocator) : rallocx(block, size, 0),
+                          before);
+    void *moved = allocate(1, size, false);
+    if (moved && block) {
+        memcpy(moved, block, oa_min(malloc_usable_size(block), size));
+        free(block);
+    }
+    return moved;
+}
+
+OA_PUBLIC void *aligned_alloc(size_t alignment, size_t size)
+{
+    if (oa_is_power_of_two(alignment))
+        return allocate(alignment, size, false);
+    errno = EINVAL;
+    return NULL;
+}
+
+OA_PUBLIC int posix_memalign(void **result, size_t alignment, size_t size)
+{
+    if (!oa_is_power_of_two(alignment) || alignment < sizeof(void *))
+        return EINVAL;
+    int before = errno;
+    void *block = allocate(alignment, size, false);
+    errno = before;
+    if (block)
+        *result = block;
+    return block ? 0 : ENOMEM;
+}
+
+/* As glibc's does, this rounds the alignment up to a power of two. */
+OA_PUBLIC void *memalign(size_t alignment, size_t size)
+{
+    return aligned_alloc(alignment <= 1 ? 1 : (size_t)2 << oa_log2(alignment - 1), size);
+}
+
+OA_PUBLIC void *valloc(size_t size)
+{
+    return allocate((size_t)getpagesize(), size, false);
+}
+
+OA_PUBLIC void *pvalloc(size_t size)
+{
+    return valloc(oa_max(size, oa_round_up(size, (size_t)getpagesize())));
+}

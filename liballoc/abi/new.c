@@ -1,0 +1,49 @@
+/* C++'s operators new and delete, by their mangled names, in libompalloc-jemalloc.so. The standard
+ * library's would call malloc and do, but jemalloc has its own, which do not, and those win
+ * wherever the standard library is only an indirect dependency of the program. */
+#include <dlfcn.h>
+#include <ompalloc.h>
+#include <stdlib.h>
+
+/* When there is no memory, the next definition runs the new-handler and throws or returns null.
+ * Every form takes up to three arguments in registers, so one signature serves to pass them on. */
+static void *ask_next(const char *name, size_t size, size_t second, size_t third)
+{
+    void *(*next)(size_t, size_t, size_t) = (__typeof__(next))dlsym(RTLD_NEXT, name);
+    return next ? next(size, second, third) : NULL;
+}
+
+#define NEW(name, allocation)                                                                      \
+    OA_PUBLIC void *name(size_t size, size_t second, size_t third)                                 \
+    {                                                                                              \
+        void *block = allocation;                                                                  \
+        return block ? block : ask_next(#name, size, second, third);                               \
+    }
+
+NEW(_Znwm, malloc(size))
+NEW(_Znam, malloc(size))
+NEW(_ZnwmRKSt9nothrow_t, malloc(size))
+NEW(_ZnamRKSt9nothrow_t, malloc(size))
+NEW(_ZnwmSt11align_val_t, aligned_alloc(second, size))
+NEW(_ZnamSt11align_val_t, aligned_alloc(second, size))
+NEW(_ZnwmSt11align_val_tRKSt9nothrow_t, aligned_alloc(second, size))
+NEW(_ZnamSt11align_val_tRKSt9nothrow_t, aligned_alloc(second, size))
+
+OA_PUBLIC void _ZdlPv(void *block)
+{
+    free(block);
+}
+
+#define DELETE(name) OA_PUBLIC void name(void *block) __attribute__((alias("_ZdlPv")))
+
+DELETE(_ZdaPv);
+DELETE(_ZdlPvm);
+DELETE(_ZdaPvm);
+DELETE(_ZdlPvRKSt9nothrow_t);
+DELETE(_ZdaPvRKSt9nothrow_t);
+DELETE(_ZdlPvSt11align_val_t);
+DELETE(_ZdaPvSt11align_val_t);
+DELETE(_ZdlPvmSt11align_val_t);
+DELETE(_ZdaPvmSt11align_val_t);
+DELETE(_ZdlPvSt11align_val_tRKSt9nothrow_t);
+DELETE(_ZdaPvSt11align_val_tRKSt9nothrow_t);

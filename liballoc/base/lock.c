@@ -1,0 +1,3 @@
+#include "base/lock.h"
+
+OA_THREAD_LOCAL unsigned oa_locks_held;

@@ -1,0 +1,19 @@
+dnl The optional providers. Each is a file that is built or left out.
+
+dnl OA_OPTIONAL(NAME, CONDITIONAL, TEST, ENABLES) adds --without-NAME and a row to the table. TEST
+dnl sets found=yes.
+AC_DEFUN([OA_OPTIONAL], [
+AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [leave out $4])])
+found=no
+AS_IF([test "$with_$1" != no], [$3])
+AS_IF([test "$with_$1$found" = yesno], [AC_MSG_ERROR([$1 was asked for, but not found])])
+AM_CONDITIONAL([$2], [test "$found" = yes])
+OA_SUMMARY([$1], [$found], [$4])])
+
+OA_OPTIONAL([memkind], [WITH_MEMKIND], [AC_CHECK_HEADER([memkind.h], [found=yes])],
+    [the memkind provider, opened at run time])
+OA_OPTIONAL([jemalloc], [WITH_JEMALLOC],
+    [AC_CHECK_HEADER([jemalloc/jemalloc.h], [AC_CHECK_LIB([jemalloc], [mallocx], [found=yes])])],
+    [the jemalloc provider and ompalloc run --malloc])
+OA_OPTIONAL([jansson], [WITH_JANSSON], [PKG_CHECK_MODULES([JANSSON], [jansson], [found=yes], [:])],
+    [ompalloc info --json])

@@ -1,0 +1,168 @@
+/* memkind binds its HBW and DAX KMEM kinds strictly, so touching a block on a full node gets the
+ * process killed. Its regions are therefore taken untouched, and committed as all host memory is
+ * (treatment.h), which replaces that policy. */
+#include "provider/memkind.h"
+
+#include <dlfcn.h>
+#include <memkind.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/bits.h"
+#include "machine/numa.h"
+#include "machine/system.h"
+
+static struct {
+    bool loaded;
+    memkind_t kinds[OA_MEMKIND_HUGETLB + 1];
+    __typeof__(memkind_check_available) *check_available;
+    __typeof__(memkind_posix_memalign) *posix_memalign;
+    __typeof__(memkind_free) *free;
+    __typeof__(memkind_create_pmem) *create_pmem;
+    __typeof__(memkind_destroy_kind) *destroy_kind;
+} memkind;
+
+#define LOAD(name) (memkind.name = (__typeof__(memkind.name))dlsym(library, "memkind_" #name))
+
+static void load(void)
+{
+    /* The _ALL kinds name every node of a tier; ompalloc picks the nearest itself. */
+    static const char *const names[] = {[OA_MEMKIND_DEFAULT] = "MEMKIND_DEFAULT",
+                                        [OA_MEMKIND_HBW] = "MEMKIND_HBW_ALL",
+                                        [OA_MEMKIND_DAX_KMEM] = "MEMKIND_DAX_KMEM_ALL",
+                                        [OA_MEMKIND_HUGETLB] = "MEMKIND_HUGETLB"};
+    void *library = dlopen("libmemkind.so.0", RTLD_NOW | RTLD_LOCAL);
+    memkind.loaded = library && LOAD(check_available) && LOAD(posix_memalign) && LOAD(free) &&
+                     LOAD(create_pmem) && LOAD(destroy_kind);
+    for (size_t i = 0; i < OA_COUNT(names) && memkind.loaded; i++) {
+        const memkind_t *kind = (const memkind_t *)dlsym(library, names[i]);
+        memkind.loaded = kind != NULL;
+        memkind.kinds[i] = kind ? *kind : NULL;
+    }
+}
+
+const char *oa_memkind_absence(void)
+{
+    static pthread_once_t loading = PTHREAD_ONCE_INIT;
+    pthread_once(&loading, load);
+    return memkind.loaded ? NULL : "libmemkind.so.0 (1.10 or later) cannot be loaded";
+}
+
+bool oa_memkind_nodes(enum oa_memkind kind, struct oa_nodes *nodes)
+{
+    /* memkind has no call for this, but it sets the policy of what it hands out. The probe is too
+     * large for the thread cache, which would write to it. */
+    void *probe;
+    if (oa_memkind_absence() || memkind.check_available(memkind.kinds[kind]) != 0 ||
+        memkind.posix_memalign(memkind.kinds[kind], &probe, oa_page_size(), OA_MIB) != 0)
+        return false;
+    bool found = oa_numa_policy_nodes(probe, nodes);
+    memkind.free(memkind.kinds[kind], probe);
+    return found;
+}
+
+/* ---- Kinds of ordinary pages ---- */
+
+static oa_status map_pages(struct oa_provider *self, size_t size, size_t alignment, bool large,
+                           void **base)
+{
+    if (memkind.posix_memalign(oa_host_provider(self)->memkind.kind, base, alignment, size) != 0)
+        return OA_OUT_OF_MEMORY;
+    /* Another user of the kind may have left data there. */
+    oa_discard_pages(*base, size);
+    oa_advise_huge_pages(*base, size, large);
+    return OA_OK;
+}
+
+static void unmap_pages(struct oa_provider *self, void *base, size_t size)
+{
+    memkind_t kind = oa_host_provider(self)->memkind.kind;
+    oa_pages_decommit(self, base, size);
+    /* In the other kinds, the policy that is left still names one of the kind's nodes. */
+    if (kind == memkind.kinds[OA_MEMKIND_DEFAULT])
+        oa_numa_forget_policy(base, size);
+    memkind.free(kind, base);
+}
+
+/* ---- Huge pages and files, whose regions are committed whole ---- */
+
+static size_t unit_of(const struct oa_host_provider *provider)
+{
+    return provider->memkind.is_file ? oa_page_size() : oa_huge_page_size();
+}
+
+static oa_status map_whole(struct oa_provider *self, size_t size, size_t alignment, bool large,
+                           void **base)
+{
+    (void)large;
+    struct oa_host_provider *provider = oa_host_provider(self);
+    size_t unit = unit_of(provider);
+    size = oa_round_up(size, unit);
+    if (memkind.posix_memalign(provider->memkind.kind, base, oa_max(alignment, unit), size) != 0)
+        return OA_SPACE_FULL;
+    oa_status status = oa_treatment_apply(&provider->treatment, *base, size, unit);
+    if (status != OA_OK)
+        memkind.free(provider->memkind.kind, *base);
+    return status;
+}
+
+/* A forked child shares the file, out of which memkind would cut its parent's live blocks. */
+static bool belongs_to_parent(const struct oa_host_provider *provider)
+{
+    return provider->memkind.is_file && provider->memkind.process != getpid();
+}
+
+static void unmap_whole(struct oa_provider *self, void *base, size_t size)
+{
+    struct oa_host_provider *provider = oa_host_provider(self);
+    if (provider->treatment.pinned)
+        munlock(base, oa_round_up(size, unit_of(provider)));
+    if (!belongs_to_parent(provider))
+        memkind.free(provider->memkind.kind, base);
+}
+
+static void close_kind(struct oa_provider *self)
+{
+    struct oa_host_provider *provider = oa_host_provider(self);
+    if (provider->memkind.is_file && !belongs_to_parent(provider))
+        memkind.destroy_kind(provider->memkind.kind);
+}
+
+static void open_whole(struct oa_host_provider *provider)
+{
+    static const struct oa_provider_operations operations = {
+        .map = map_whole, .unmap = unmap_whole, .close = close_kind};
+    provider->base = oa_scarce_provider(&operations, oa_max(unit_of(provider), OA_MIB));
+    provider->base.retain_limit = provider->base.region_size;
+}
+
+oa_status oa_memkind_open(struct oa_host_provider *provider, enum oa_memkind kind)
+{
+    static const struct oa_provider_operations operations = {.map = map_pages,
+                                                             .unmap = unmap_pages,
+                                                             .commit = oa_pages_commit,
+                                                             .decommit = oa_pages_decommit};
+    if (oa_memkind_absence())
+        return OA_UNAVAILABLE;
+    provider->memkind.kind = memkind.kinds[kind];
+    if (kind == OA_MEMKIND_HUGETLB) {
+        open_whole(provider);
+    } else {
+        oa_treatment_describe(&provider->treatment, &provider->base);
+        provider->base.operations = &operations;
+    }
+    return OA_OK;
+}
+
+bool oa_memkind_open_file(struct oa_host_provider *provider, const char *folder, size_t size)
+{
+    memkind_t kind;
+    if (oa_memkind_absence() || memkind.create_pmem(folder, size, &kind) != 0)
+        return false;
+    provider->memkind.kind = kind;
+    provider->memkind.is_file = true;
+    provider->memkind.process = getpid();
+    open_whole(provider);
+    return true;
+}

@@ -1,0 +1,15 @@
+/* Finding the libraries that belong to this command, and preloading them. */
+#ifndef OA_TOOLS_LIBRARIES_H
+#define OA_TOOLS_LIBRARIES_H
+
+#include <stdbool.h>
+
+#define MAIN_LIBRARY "libompalloc.so.0"
+#define JEMALLOC_LIBRARY "libompalloc-jemalloc.so.0"
+
+bool library_is_installed(const char *name);
+
+/* Puts it ahead of what is preloaded already, for programs started from now on. Prints why not. */
+bool preload_library(const char *name);
+
+#endif
