@@ -80,6 +80,8 @@ libcore_la_SOURCES = \
 	liballoc/heap/source.h \
 	liballoc/heap/store.c \
 	liballoc/heap/store.h \
+	liballoc/machine/neighbourhood.c \
+	liballoc/machine/neighbourhood.h \
 	liballoc/machine/nodes.c \
 	liballoc/machine/nodes.h \
 	liballoc/machine/numa.c \

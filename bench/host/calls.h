@@ -17,6 +17,8 @@ enum { NULL_ALLOCATOR = 0, DEFAULT_MEM_ALLOC = 1, HIGH_BW_MEM_ALLOC = 4 };
 
 WEAK uintptr_t omp_init_allocator(uintptr_t space, int count, const struct oa_trait *traits);
 WEAK void omp_destroy_allocator(uintptr_t allocator);
+WEAK int omp_get_memspace_num_resources(uintptr_t space);
+WEAK uintptr_t omp_get_submemspace(uintptr_t space, int count, int *resources);
 WEAK void *omp_alloc(size_t size, uintptr_t allocator);
 WEAK void *omp_calloc(size_t count, size_t size, uintptr_t allocator);
 WEAK void *omp_realloc(void *block, size_t size, uintptr_t allocator, uintptr_t free_allocator);

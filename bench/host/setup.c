@@ -38,6 +38,15 @@ static uintptr_t create_many(struct job *job)
     return job->handles[job->allocators / 2];
 }
 
+/* On a machine with one node ompalloc has nothing to place, and its high_bw is default memory. A space
+ * of given nodes is bound and follows the thread's CPU anywhere, as high_bw does where there are tiers. */
+static uintptr_t placed_allocator(void)
+{
+    if (!omp_get_submemspace || omp_get_memspace_num_resources(OA_SPACE_HIGH_BW) != 1)
+        return HIGH_BW_MEM_ALLOC;
+    return omp_init_allocator(omp_get_submemspace(OA_SPACE_HIGH_BW, 1, &(int){0}), 0, NULL);
+}
+
 static uintptr_t choose_omp_allocator(struct job *job)
 {
     if (job->allocators)
@@ -45,7 +54,7 @@ static uintptr_t choose_omp_allocator(struct job *job)
     if (job->alignment || job->nearest || job->pool_size || job->pinned)
         return create_allocator(job);
     if (job->high_bw)
-        return HIGH_BW_MEM_ALLOC;
+        return placed_allocator();
     return job->null ? NULL_ALLOCATOR : DEFAULT_MEM_ALLOC;
 }
 

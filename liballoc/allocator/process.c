@@ -9,6 +9,7 @@
 #include "allocator/spaces.h"
 #include "allocator/task.h"
 #include "heap/cache.h"
+#include "heap/page_map.h"
 #include "heap/region.h"
 
 atomic_bool oa_started;
@@ -109,6 +110,7 @@ static void set_up(void)
 {
     oa_size_classes_init();
     oa_metadata_init();
+    oa_page_map_init();
     oa_caches_init();
     oa_handles_init();
     if (pthread_atfork(before_fork, in_parent, in_child) != 0)

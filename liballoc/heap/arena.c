@@ -152,9 +152,10 @@ oa_status oa_arena_take_small(struct oa_arena *arena, unsigned size_class, enum 
     return *count > 0 ? OA_OK : status;
 }
 
-void oa_arenas_put_small(const struct oa_ticket *tickets, size_t count)
+size_t oa_arenas_put_small(const struct oa_ticket *tickets, size_t count)
 {
     struct oa_store *locked = NULL;
+    size_t held = 0;
     for (size_t done = 0; done < count;) {
         struct oa_extent *slab = oa_page_map_get(tickets[done].block);
         /* A block that is out keeps its slab in the map. */
@@ -168,12 +169,16 @@ void oa_arenas_put_small(const struct oa_ticket *tickets, size_t count)
         }
         if (slab->free_count == 0)
             oa_list_append(&arena->with_room[slab->size_class], &slab->by_size);
-        done += oa_slab_put(slab, tickets + done, count - done);
+        uint32_t share = (uint32_t)slab->size / (uint32_t)(slab->block_count - slab->free_count);
+        size_t put = oa_slab_put(slab, tickets + done, count - done);
+        done += put;
+        held += put * share;
         if (slab->free_count == slab->block_count)
             release(slab);
     }
     if (locked)
         oa_store_unlock(locked);
+    return held;
 }
 
 /* ---- Blocks with an extent to themselves ---- */

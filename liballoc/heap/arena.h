@@ -30,8 +30,9 @@ struct oa_arena *oa_arena_for(struct oa_heap *heap, unsigned shard, size_t size)
 oa_status oa_arena_take_small(struct oa_arena *arena, unsigned size_class, enum oa_effort effort,
                               struct oa_ticket *tickets, size_t *count);
 
-/* Returns small blocks to their slabs, in whichever arenas those are. */
-void oa_arenas_put_small(const struct oa_ticket *tickets, size_t count);
+/* Returns small blocks to their slabs, in whichever arenas those are. The result is the slab memory
+ * that they kept in use: each one's even share of its slab, among the blocks that were out. */
+size_t oa_arenas_put_small(const struct oa_ticket *tickets, size_t count);
 
 /* A block with an extent to itself. */
 oa_status oa_arena_take_block(struct oa_arena *arena, size_t size, size_t alignment, bool growing,

@@ -10,6 +10,8 @@ enum {
     BIN_BYTES = 64 * 1024,
     /* Even the largest classes may cache this many. */
     ASSURED_CAPACITY = 4,
+    /* Slab memory held by half a stack, above which the stack shrinks. */
+    HELD_BYTES = 128 * 1024,
     /* A full cache empties lanes for one in this many that want room. If it did for each, a thread
      * that cycles through more than fits would pay for a flush in every call. */
     DENIALS_PER_EVICTION = 64,
@@ -81,19 +83,52 @@ void oa_lane_bind(struct oa_lane *lane, const struct oa_binding *binding)
         (struct oa_shortcut){lane->handle, plain ? lane->alignment_mask : OA_SMALL_MAX, lane};
 }
 
+/* TICKETS has room for CAPACITY, which is at least the count, or is NULL with a capacity of zero.
+ */
+static void replace_stack(struct oa_lane *lane, unsigned size_class, struct oa_ticket *tickets,
+                          size_t capacity)
+{
+    struct oa_bin *bin = &lane->bins[size_class];
+    size_t count = count_of(bin), change = (capacity - capacity_of(bin)) * cost_of_room(size_class);
+    if (tickets && count > 0)
+        memcpy(tickets, bottom_of(bin), count * sizeof *tickets);
+    if (bin->top)
+        oa_metadata_free(bottom_of(bin));
+    *bin = tickets ? (struct oa_bin){tickets + count, (uint32_t)(uintptr_t)tickets,
+                                     (uint32_t)(uintptr_t)(tickets + capacity)}
+                   : (struct oa_bin){0};
+    lane->room += change;
+    lane->cache->room += change;
+}
+
+/* Without memory the stack stays as it is. */
+static void resize_stack(struct oa_lane *lane, unsigned size_class, size_t capacity)
+{
+    struct oa_ticket *tickets = oa_metadata_alloc(lane->cache->shard, capacity * sizeof *tickets);
+    if (tickets)
+        replace_stack(lane, size_class, tickets, capacity);
+}
+
+/* Returns the oldest COUNT blocks, and the slab memory that they held. */
+static size_t flush(struct oa_bin *bin, size_t count)
+{
+    struct oa_ticket *bottom = bottom_of(bin);
+    size_t held = oa_arenas_put_small(bottom, count);
+    bin->top -= count;
+    memmove(bottom, bottom + count, count_of(bin) * sizeof *bottom);
+    return held;
+}
+
 void oa_lane_empty(struct oa_lane *lane)
 {
     for (unsigned size_class = 0; lane->room > 0; size_class++) {
         struct oa_bin *bin = &lane->bins[size_class];
-        if (!bin->top)
-            continue;
-        oa_arenas_put_small(bottom_of(bin), count_of(bin));
-        oa_metadata_free(bottom_of(bin));
-        size_t bytes = capacity_of(bin) * cost_of_room(size_class);
-        lane->room -= bytes;
-        lane->cache->room -= bytes;
-        *bin = (struct oa_bin){0};
+        if (bin->top) {
+            flush(bin, count_of(bin));
+            replace_stack(lane, size_class, NULL, 0);
+        }
     }
+    lane->draining = 0;
 }
 
 /* Lanes take turns at being emptied, and one that refills or flushes goes to the back. */
@@ -120,26 +155,12 @@ static bool find_room(struct oa_cache *cache, size_t bytes)
 
 static void grow(struct oa_lane *lane, unsigned size_class)
 {
-    struct oa_bin *bin = &lane->bins[size_class];
-    size_t capacity = oa_max(2 * capacity_of(bin), FIRST_CAPACITY), count = count_of(bin);
+    size_t old = capacity_of(&lane->bins[size_class]), capacity = oa_max(2 * old, FIRST_CAPACITY);
     send_to_back(lane);
-    if (capacity > MOST_CAPACITY ||
-        (capacity > ASSURED_CAPACITY && capacity * oa_class_size(size_class) > BIN_BYTES))
-        return;
-    size_t bytes = (capacity - capacity_of(bin)) * cost_of_room(size_class);
-    if (!find_room(lane->cache, bytes))
-        return;
-    struct oa_ticket *tickets = oa_metadata_alloc(lane->cache->shard, capacity * sizeof *tickets);
-    if (!tickets)
-        return;
-    if (bin->top) {
-        memcpy(tickets, bottom_of(bin), count * sizeof *tickets);
-        oa_metadata_free(bottom_of(bin));
-    }
-    *bin = (struct oa_bin){tickets + count, (uint32_t)(uintptr_t)tickets,
-                           (uint32_t)(uintptr_t)(tickets + capacity)};
-    lane->room += bytes;
-    lane->cache->room += bytes;
+    bool allowed = capacity <= ASSURED_CAPACITY ||
+                   (capacity <= MOST_CAPACITY && capacity * oa_class_size(size_class) <= BIN_BYTES);
+    if (allowed && find_room(lane->cache, (capacity - old) * cost_of_room(size_class)))
+        resize_stack(lane, size_class, capacity);
 }
 
 static void reverse(struct oa_ticket *tickets, size_t count)
@@ -158,6 +179,7 @@ oa_status oa_lane_pop(struct oa_lane *lane, unsigned size_class, enum oa_effort 
     if (oa_bin_is_empty(bin)) {
         if (!lane->arena && !(lane->arena = oa_arena_for(lane->heap, lane->cache->shard, 0)))
             return OA_OUT_OF_MEMORY;
+        lane->draining &= ~(UINT64_C(1) << size_class);
         if (effort == OA_EFFORT_USUAL)
             grow(lane, size_class);
         size_t count = oa_max(capacity_of(bin) / 2, 1);
@@ -173,21 +195,30 @@ oa_status oa_lane_pop(struct oa_lane *lane, unsigned size_class, enum oa_effort 
     return OA_OK;
 }
 
+/* Once a stack has shrunk, it grows only on the evidence of a flush. */
+static void make_way(struct oa_lane *lane, unsigned size_class)
+{
+    struct oa_bin *bin = &lane->bins[size_class];
+    size_t half = capacity_of(bin) / 2, held = flush(bin, half);
+    uint64_t bit = UINT64_C(1) << size_class;
+    if (held > HELD_BYTES && half >= FIRST_CAPACITY) {
+        lane->draining |= bit;
+        flush(bin, half);
+        resize_stack(lane, size_class, half);
+    } else if (held <= HELD_BYTES / 4 && (lane->draining & bit)) {
+        grow(lane, size_class);
+    }
+}
+
 void oa_lane_push(struct oa_lane *lane, unsigned size_class, struct oa_ticket ticket)
 {
     struct oa_bin *bin = &lane->bins[size_class];
-    if (oa_bin_is_full(bin))
+    if (oa_bin_is_full(bin) && !(lane->draining >> size_class & 1))
         grow(lane, size_class);
-    if (!bin->top) {
+    if (bin->top && oa_bin_is_full(bin))
+        make_way(lane, size_class);
+    if (bin->top)
+        *bin->top++ = ticket;
+    else
         oa_arenas_put_small(&ticket, 1);
-        return;
-    }
-    if (oa_bin_is_full(bin)) {
-        struct oa_ticket *bottom = bottom_of(bin);
-        size_t half = count_of(bin) / 2;
-        oa_arenas_put_small(bottom, half);
-        memcpy(bottom, bottom + half, half * sizeof ticket);
-        bin->top -= half;
-    }
-    *bin->top++ = ticket;
 }

@@ -3,6 +3,10 @@
  * A stack starts with no room and doubles each time it runs empty or full, so a thread caches only
  * what it uses. The room in all of a thread's stacks together never exceeds OA_CACHE_LIMIT.
  *
+ * A cached block also keeps its whole slab from being given back. When a program frees a large
+ * structure in no particular order, the last blocks each keep a slab to themselves, so a stack
+ * shrinks again when what it flushes turns out to have held much.
+ *
  * Every function needs the lane's cache entered or stopped. Making and destroying a lane also need
  * the registry's lock. */
 #ifndef OA_HEAP_LANE_H
@@ -48,7 +52,8 @@ struct oa_lane {
     struct oa_heap *heap;
     struct oa_cache *cache;
     struct oa_arena *arena;
-    size_t room; /* bytes that the stacks can hold */
+    size_t room;       /* bytes that the stacks can hold */
+    uint64_t draining; /* a bit for each class that has shrunk since its last refill */
     struct oa_list in_cache, in_account;
 };
 

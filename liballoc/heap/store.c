@@ -177,9 +177,11 @@ static size_t generous_region_size(const struct oa_store *store,
                                    const struct oa_extent_request *request)
 {
     size_t unit = store->provider->region_size;
+    /* A scarce tier may not hold a block twice, so there it can grow only where it lies. */
+    bool may_grow = request->growing || store->provider->scarce;
     if (store->large)
-        return request->growing && store->provider->operations->decommit ? 2 * request->size
-                                                                         : request->size;
+        return may_grow && store->provider->operations->decommit ? 2 * request->size
+                                                                 : request->size;
     size_t units = oa_min(store->mapped_bytes / 4 / unit, REGION_GROWTH_LIMIT);
     return oa_max(units * unit, oa_round_up(request->size + request->alignment, unit));
 }

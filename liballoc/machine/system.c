@@ -39,12 +39,17 @@ unsigned oa_cpu_count(void)
     return count;
 }
 
+void *oa_map_pages_near(void *hint, size_t size)
+{
+    void *base = mmap(hint, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return base == MAP_FAILED ? NULL : base;
+}
+
 void *oa_map_pages(size_t size, size_t alignment)
 {
     size_t slack = alignment > oa_page_size() ? alignment - oa_page_size() : 0;
-    char *start =
-        mmap(NULL, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED)
+    char *start = oa_map_pages_near(NULL, size + slack);
+    if (!start)
         return NULL;
     size_t head = slack ? oa_gap_to_alignment(start, alignment) : 0;
     if (head > 0)

@@ -15,6 +15,7 @@ unsigned oa_cpu_count(void);
 
 /* Zeroed, untouched pages, or NULL. SIZE is a multiple of the page size. */
 void *oa_map_pages(size_t size, size_t alignment);
+void *oa_map_pages_near(void *hint, size_t size);
 void oa_unmap_pages(void *base, size_t size);
 
 /* Gives the pages back to the system; the range stays mapped and reads as zeros. */

@@ -1,12 +1,12 @@
 /* Anonymous pages straight from the kernel. */
-#include "machine/system.h"
+#include "machine/neighbourhood.h"
 #include "provider/host.h"
 
 static oa_status map(struct oa_provider *self, size_t size, size_t alignment, bool large,
                      void **base)
 {
-    (void)self;
-    *base = oa_map_pages(size, alignment);
+    *base = large || alignment > self->page_size ? oa_map_pages(size, alignment)
+                                                 : oa_neighbourhood_map(size);
     if (!*base)
         return OA_OUT_OF_MEMORY;
     /* Under "always", one small block would otherwise cost a whole huge page. */
@@ -17,7 +17,7 @@ static oa_status map(struct oa_provider *self, size_t size, size_t alignment, bo
 static void unmap(struct oa_provider *self, void *base, size_t size)
 {
     (void)self;
-    oa_unmap_pages(base, size);
+    oa_neighbourhood_unmap(base, size);
 }
 
 oa_status oa_pages_commit(struct oa_provider *self, void *base, size_t size)

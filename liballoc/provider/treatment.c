@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "base/bits.h"
+#include "machine/neighbourhood.h"
 #include "machine/numa.h"
 #include "machine/system.h"
 
@@ -35,7 +36,7 @@ void oa_treatment_describe(const struct oa_treatment *treatment, struct oa_provi
 {
     bool first_touch = treatment->layout == OA_LAYOUT_FIRST_TOUCH;
     provider->page_size = oa_page_size();
-    provider->region_size = 4 * OA_MIB;
+    provider->region_size = OA_PLOT_SIZE;
     provider->zeroes = provider->movable = true;
     provider->scarce = treatment->pinned || !first_touch;
     provider->fresh_from = provider->retain_limit = SIZE_MAX;
