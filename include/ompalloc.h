@@ -76,7 +76,10 @@ typedef uint64_t oa_space;
 #define OA_SPACE_CONST UINT64_C(2)
 #define OA_SPACE_HIGH_BW UINT64_C(3)
 #define OA_SPACE_LOW_LAT UINT64_C(4)
-#define OA_SPACE_HUGE_PAGES UINT64_C(300) /* default memory from the pool of vm.nr_hugepages */
+
+/* Default memory from the kernel's pool of huge pages (vm.nr_hugepages). After a fork, a write to
+ * such a block needs a spare page in the pool, or the child gets SIGBUS. */
+#define OA_SPACE_HUGE_PAGES UINT64_C(300)
 
 /* A space of the given NUMA nodes, by the kernel's numbers. Unless a partition says otherwise, a
  * block takes those nearest the allocating thread, and the others when they are full. The same
@@ -134,8 +137,8 @@ OA_PUBLIC oa_status oa_create_buffer_allocator(void *buffer, size_t size, size_t
                                                oa_allocator *allocator);
 
 /* An allocator over SIZE bytes of a file. PATH is a folder, which gets a file without a name, or a
- * file that is new or empty. The file is scratch space: what is freed is cut out of it. A forked
- * child shares the live blocks, and its own requests go to the fallback. */
+ * file that is new or empty. The file is scratch space, and is emptied when the allocator is
+ * destroyed. A forked child shares the live blocks, and its own requests go to the fallback. */
 OA_PUBLIC oa_status oa_create_file_allocator(const char *path, size_t size, size_t trait_count,
                                              const struct oa_trait *traits,
                                              oa_allocator *allocator);

@@ -131,7 +131,7 @@ if WITH_JEMALLOC
 lib_LTLIBRARIES += libompalloc-jemalloc.la
 libompalloc_jemalloc_la_CPPFLAGS = $(CORE_CPPFLAGS)
 libompalloc_jemalloc_la_CFLAGS = $(CORE_CFLAGS) -fno-builtin
-libompalloc_jemalloc_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete
+libompalloc_jemalloc_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete -Wl,-z,initfirst
 libompalloc_jemalloc_la_LIBADD = libompalloc.la -ljemalloc
 libompalloc_jemalloc_la_SOURCES = \
 	liballoc/abi/malloc.c \

@@ -17,13 +17,20 @@ static oa_allocator allocator;
 /* Stored with release and loaded with acquire, so that the allocator is seen with it. */
 static atomic_size_t min_size = SIZE_MAX;
 
-__attribute__((constructor)) static void at_load(void)
+/* The library is linked to start before all others, so that the fork handlers of jemalloc and then
+ * ompalloc are the oldest. They then take their locks last, after other libraries' handlers have
+ * freed memory or joined threads. Even the C library has yet to set environ. */
+__attribute__((constructor)) static void at_load(int argc, char **argv, char **environment)
 {
+    (void)argc, (void)argv;
+    if (!environ)
+        environ = environment;
+    dallocx(mallocx(1, 0), 0);
     size_t size;
     if (!oa_private_malloc_settings(&allocator, &size))
         return;
-    /* A program or an earlier library may have a malloc of its own. Volatile, so that the compiler
-     * makes the call. */
+    /* A program or an earlier library may have a malloc of its own. The probe also loads the
+     * topology, which would be unsafe from a malloc inside the dynamic loader. */
     atomic_store_explicit(&min_size, 1, memory_order_release);
     void *volatile probe = malloc(1);
     if (probe && !oa_private_owns(probe))

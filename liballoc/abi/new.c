@@ -5,11 +5,16 @@
 #include <ompalloc.h>
 #include <stdlib.h>
 
-/* When there is no memory, the next definition runs the new-handler and throws or returns null.
- * Every form takes up to three arguments in registers, so one signature serves to pass them on. */
-static void *ask_next(const char *name, size_t size, size_t second, size_t third)
+/* When there is no memory, the standard library's definition runs the new-handler and throws or
+ * returns null; jemalloc's would quietly use other memory. Every form takes up to three arguments
+ * in registers, so one signature serves to pass them on. */
+static void *ask_library(const char *name, size_t size, size_t second, size_t third)
 {
-    void *(*next)(size_t, size_t, size_t) = (__typeof__(next))dlsym(RTLD_NEXT, name);
+    void *library = dlopen("libc++.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    if (!library)
+        library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
+    void *(*next)(size_t, size_t, size_t) =
+        (__typeof__(next))dlsym(library ? library : RTLD_NEXT, name);
     return next ? next(size, second, third) : NULL;
 }
 
@@ -17,7 +22,7 @@ static void *ask_next(const char *name, size_t size, size_t second, size_t third
     OA_PUBLIC void *name(size_t size, size_t second, size_t third)                                 \
     {                                                                                              \
         void *block = allocation;                                                                  \
-        return block ? block : ask_next(#name, size, second, third);                               \
+        return block ? block : ask_library(#name, size, second, third);                            \
     }
 
 NEW(_Znwm, malloc(size))

@@ -217,6 +217,8 @@ bool oa_block_free(const struct oa_block *block, size_t kept)
         oa_arenas_put_small(&ticket, 1);
     refund(heap, lane, block->size - kept);
     oa_cache_close_lane(lane);
+    /* A refusal leaves every stack without room, so the first free after it comes this way. */
+    oa_pressure_note_release(heap->source);
     return true;
 }
 

@@ -6,6 +6,10 @@
 
 #define SMALLEST_TABLE (64 * OA_KIB)
 
+/* Where a cache and a table start in their first page: away from each other and from the first
+ * blocks of a slab, whose addresses the CPU would otherwise confuse with theirs. */
+enum { CACHE_OFFSET = 3520, TABLE_OFFSET = 2240 };
+
 static struct {
     oa_mutex lock;
     struct oa_list live, spare;
@@ -96,6 +100,16 @@ void oa_caches_resume(void)
 
 /* ---- Coming and going ---- */
 
+static void *map_at_offset(size_t offset, size_t size)
+{
+    size = oa_round_up(offset + size, oa_page_size());
+    char *pages = oa_map_pages(size, 1);
+    if (!pages)
+        return NULL;
+    oa_advise_huge_pages(pages, size, false);
+    return pages + offset;
+}
+
 static struct oa_cache *take_spare_or_new(void)
 {
     if (!oa_list_is_empty(&registry.spare)) {
@@ -103,12 +117,10 @@ static struct oa_cache *take_spare_or_new(void)
         oa_list_remove(&cache->link);
         return cache;
     }
-    size_t size = oa_round_up(
-        sizeof(struct oa_cache) + OA_SHORTCUT_COUNT * sizeof(struct oa_shortcut), oa_page_size());
-    struct oa_cache *cache = oa_map_pages(size, 1);
+    struct oa_cache *cache = map_at_offset(
+        CACHE_OFFSET, sizeof(struct oa_cache) + OA_SHORTCUT_COUNT * sizeof(struct oa_shortcut));
     if (!cache)
         return NULL;
-    oa_advise_huge_pages(cache, size, false);
     cache->shortcuts[0].plain_mask = OA_SMALL_MAX;
     cache->shard = registry.seats % OA_SHARD_COUNT;
     cache->seat = ++registry.seats;
@@ -123,7 +135,8 @@ static void replace_table(struct oa_cache *cache, char *table, size_t size)
     OA_LIST_EACH (link, &cache->lanes)
         oa_lane_destroy(OA_ITEM(link, struct oa_lane, in_cache));
     if (cache->table && cache->table != table)
-        oa_unmap_pages(cache->table, oa_round_up(cache->table_size, oa_page_size()));
+        oa_unmap_pages(cache->table - TABLE_OFFSET,
+                       oa_round_up(TABLE_OFFSET + cache->table_size, oa_page_size()));
     cache->table = table;
     cache->table_size = (uint32_t)size;
     open_cache(cache);
@@ -197,12 +210,11 @@ static bool grow_table(struct oa_cache *cache, uint32_t offset)
     size_t size = SMALLEST_TABLE;
     while (size < (size_t)offset + sizeof(struct oa_lane))
         size *= 4;
-    char *table = oa_map_pages(size, 1);
-    if (table) {
-        oa_advise_huge_pages(table, size, false);
-        /* The fast paths take any offset below the size to be inside a whole lane. */
-        replace_table(cache, table, size - size % sizeof(struct oa_lane));
-    }
+    /* The fast paths take any offset below the size to be inside a whole lane. */
+    size -= size % sizeof(struct oa_lane);
+    char *table = map_at_offset(TABLE_OFFSET, size);
+    if (table)
+        replace_table(cache, table, size);
     return table != NULL;
 }
 

@@ -31,6 +31,13 @@ static unsigned record_size(unsigned index)
     return lines * OA_CACHE_LINE;
 }
 
+/* A call touches one record of each of several sizes. If all chunks began theirs at the same place
+ * in a page, those would share a cache set, and look to the CPU as if they overlapped. */
+static size_t first_offset(unsigned index)
+{
+    return (size_t)(5 + 4 * index) * OA_CACHE_LINE;
+}
+
 void oa_metadata_init(void)
 {
     for (struct pool *pool = pools; pool < pools + POOL_COUNT; pool++) {
@@ -47,10 +54,10 @@ static bool add_chunk(struct pool *pool, unsigned index)
         return false;
     oa_advise_huge_pages(chunk, CHUNK_SIZE, false);
     *chunk = (struct chunk){.pool = pool,
-                            .untouched = (char *)(chunk + 1),
+                            .untouched = (char *)chunk + first_offset(index),
                             .size_index = index,
                             .record_size = record_size(index),
-                            .capacity = (CHUNK_SIZE - sizeof *chunk) / record_size(index)};
+                            .capacity = (CHUNK_SIZE - first_offset(index)) / record_size(index)};
     oa_list_prepend(&pool->with_room[index], &chunk->link);
     return true;
 }
@@ -91,7 +98,7 @@ static void retire(struct chunk *chunk, struct oa_list *with_room)
     if (chunk->untouched > (char *)chunk + kept)
         oa_discard_pages((char *)chunk + kept, CHUNK_SIZE - kept);
     chunk->freed = NULL;
-    chunk->untouched = (char *)(chunk + 1);
+    chunk->untouched = (char *)chunk + first_offset(chunk->size_index);
     oa_list_remove(&chunk->link);
     oa_list_append(with_room, &chunk->link);
 }

@@ -10,14 +10,13 @@
 
 _Alignas(LARGEST_PAGE) _Atomic(oa_map_entry *) oa_page_map_root[1 << OA_MAP_ROOT_BITS];
 _Alignas(LARGEST_PAGE) oa_map_entry oa_page_map_near[OA_NEIGHBOURHOOD_SIZE / OA_MAP_PAGE];
-uintptr_t oa_page_map_near_start;
 
 void oa_page_map_init(void)
 {
     oa_advise_huge_pages((void *)oa_page_map_root, sizeof oa_page_map_root, false);
     oa_advise_huge_pages((void *)oa_page_map_near, sizeof oa_page_map_near, false);
-    oa_page_map_near_start = oa_neighbourhood_start();
-    size_t first = (oa_page_map_near_start >> OA_MAP_PAGE_BITS) / LEAF_ENTRIES;
+    oa_neighbourhood_init();
+    size_t first = (oa_neighbourhood_start >> OA_MAP_PAGE_BITS) / LEAF_ENTRIES;
     /* Relaxed: no other thread is in the library yet. */
     for (size_t leaf = 0; leaf < OA_COUNT(oa_page_map_near) / LEAF_ENTRIES; leaf++)
         atomic_store_explicit(&oa_page_map_root[first + leaf],

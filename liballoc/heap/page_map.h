@@ -23,9 +23,8 @@ typedef _Atomic(struct oa_extent *) oa_map_entry;
 
 extern OA_HIDDEN _Atomic(oa_map_entry *) oa_page_map_root[1 << OA_MAP_ROOT_BITS];
 
-/* The neighbourhood's leaves, side by side, and its first address. */
+/* The neighbourhood's leaves, side by side. */
 extern OA_HIDDEN oa_map_entry oa_page_map_near[OA_NEIGHBOURHOOD_SIZE / OA_MAP_PAGE];
-extern OA_HIDDEN uintptr_t oa_page_map_near_start;
 
 void oa_page_map_init(void);
 
@@ -42,7 +41,7 @@ void oa_page_map_release(const char *base, size_t size);
 OA_INLINE struct oa_extent *oa_page_map_get(const void *address)
 {
     /* Relaxed, each: whoever holds a block got it after its entries were written. */
-    uintptr_t page = ((uintptr_t)address - oa_page_map_near_start) >> OA_MAP_PAGE_BITS;
+    uintptr_t page = ((uintptr_t)address - oa_neighbourhood_start) >> OA_MAP_PAGE_BITS;
     if (OA_LIKELY(page < OA_COUNT(oa_page_map_near)))
         return atomic_load_explicit(&oa_page_map_near[page], memory_order_relaxed);
     page = (uintptr_t)address >> OA_MAP_PAGE_BITS;

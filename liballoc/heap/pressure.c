@@ -4,9 +4,13 @@
 
 enum { REFUSALS_IN_A_RUN = 16, PAUSE_NANOSECONDS = 5 * 1000 * 1000 };
 
-/* Relaxed throughout: a stale value costs one more try, or one more fallback within the pause. A
+/* Frees of scarce memory are counted only while some source has been refused since the last one, so
+ * that threads do not fight over the count.
+ *
+ * Relaxed throughout: a stale value costs one more try, or one more fallback within the pause. A
  * thread sees the effect of its own frees, and of those that it has synchronised with. */
-static atomic_bool nothing_freed;
+static atomic_bool watched;
+static atomic_uint releases;
 
 static int64_t now(void)
 {
@@ -19,7 +23,8 @@ oa_status oa_pressure_standing_refusal(struct oa_source *source)
 {
     if (OA_LIKELY(atomic_load_explicit(&source->refusals, memory_order_relaxed) == 0))
         return OA_OK;
-    if (!atomic_load_explicit(&nothing_freed, memory_order_relaxed))
+    if (atomic_load_explicit(&releases, memory_order_relaxed) !=
+        atomic_load_explicit(&source->releases_seen, memory_order_relaxed))
         atomic_store_explicit(&source->refusals, 0, memory_order_relaxed);
     bool stands =
         atomic_load_explicit(&source->refusals, memory_order_relaxed) >= REFUSALS_IN_A_RUN &&
@@ -34,11 +39,16 @@ void oa_pressure_note_refusal(struct oa_source *source, oa_status status)
     atomic_store_explicit(&source->refusal, status, memory_order_relaxed);
     atomic_store_explicit(&source->refused_at, now(), memory_order_relaxed);
     atomic_fetch_add_explicit(&source->refusals, 1, memory_order_relaxed);
-    atomic_store_explicit(&nothing_freed, true, memory_order_relaxed);
+    atomic_store_explicit(&source->releases_seen,
+                          atomic_load_explicit(&releases, memory_order_relaxed),
+                          memory_order_relaxed);
+    atomic_store_explicit(&watched, true, memory_order_relaxed);
 }
 
 void oa_pressure_note_release(const struct oa_source *source)
 {
-    if (source->provider->scarce && atomic_load_explicit(&nothing_freed, memory_order_relaxed))
-        atomic_store_explicit(&nothing_freed, false, memory_order_relaxed);
+    if (!source->provider->scarce || !atomic_load_explicit(&watched, memory_order_relaxed))
+        return;
+    atomic_store_explicit(&watched, false, memory_order_relaxed);
+    atomic_fetch_add_explicit(&releases, 1, memory_order_relaxed);
 }

@@ -12,7 +12,7 @@ struct oa_source {
     _Atomic(struct oa_store *) stores[OA_SHARD_COUNT + 1];
 
     /* These belong to pressure.c. */
-    atomic_uint refusals;
+    atomic_uint refusals, releases_seen;
     _Atomic oa_status refusal;
     _Atomic int64_t refused_at;
 };

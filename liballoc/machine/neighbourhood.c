@@ -7,11 +7,13 @@
 /* A bit for each plot. Relaxed: a wrong bit only makes a hint miss. */
 static _Atomic uint64_t taken[OA_NEIGHBOURHOOD_SIZE / OA_PLOT_SIZE / 64];
 
-uintptr_t oa_neighbourhood_start(void)
+uintptr_t oa_neighbourhood_start;
+
+void oa_neighbourhood_init(void)
 {
     /* Mappings start near this library and grow downwards. On x86-64 this leaves them 512 GiB. */
     uintptr_t library = (uintptr_t)taken;
-    return (library - library / 256) / OA_GIB * OA_GIB;
+    oa_neighbourhood_start = (library - library / 256) / OA_GIB * OA_GIB;
 }
 
 /* As many low bits as the range has plots; none unless those are whole and fit in a word. */
@@ -29,14 +31,14 @@ static uintptr_t claim(uint64_t run)
             if ((bits & run << shift) == 0 &&
                 atomic_compare_exchange_strong_explicit(&taken[word], &bits, bits | run << shift,
                                                         memory_order_relaxed, memory_order_relaxed))
-                return oa_neighbourhood_start() + (word * 64 + (size_t)shift) * OA_PLOT_SIZE;
+                return oa_neighbourhood_start + (word * 64 + (size_t)shift) * OA_PLOT_SIZE;
     }
     return 0;
 }
 
 static void vacate(uintptr_t base, size_t size)
 {
-    size_t plot = (base - oa_neighbourhood_start()) / OA_PLOT_SIZE;
+    size_t plot = (base - oa_neighbourhood_start) / OA_PLOT_SIZE;
     if (plot / 64 < OA_COUNT(taken))
         atomic_fetch_and_explicit(&taken[plot / 64], ~(run_of(size) << plot % 64),
                                   memory_order_relaxed);

@@ -9,8 +9,10 @@
 #define OA_NEIGHBOURHOOD_SIZE (4 * OA_GIB)
 #define OA_PLOT_SIZE (4 * OA_MIB)
 
-/* A multiple of 1 GiB. */
-uintptr_t oa_neighbourhood_start(void);
+/* A multiple of 1 GiB, set once by oa_neighbourhood_init. */
+extern OA_HIDDEN uintptr_t oa_neighbourhood_start;
+
+void oa_neighbourhood_init(void);
 
 /* As oa_map_pages with page alignment. The hint is given for whole plots, while there is room. */
 void *oa_neighbourhood_map(size_t size);

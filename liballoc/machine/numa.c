@@ -88,11 +88,13 @@ bool oa_numa_node_memory(int node, struct oa_node_memory *memory)
     return true;
 }
 
-static bool nodes_have_room(size_t size)
+static bool nodes_have_room(size_t size, bool bound)
 {
     struct oa_nodes allowed = {0};
     if (!cpuset_nodes(&allowed))
         return true;
+    if (bound)
+        oa_numa_keep_allowed(&allowed);
     size_t room = 0;
     OA_NODES_EACH (node, &allowed) {
         struct oa_node_memory memory;
@@ -107,7 +109,7 @@ static bool nodes_have_room(size_t size)
     return false;
 }
 
-bool oa_numa_machine_has_room(size_t size)
+bool oa_numa_machine_has_room(size_t size, bool bound)
 {
     /* Asking costs as much as faulting in a hundred pages, so small requests share one answer.
      * Relaxed: it is only a count. */
@@ -115,7 +117,7 @@ bool oa_numa_machine_has_room(size_t size)
     const size_t step = 2 * OA_MIB;
     if (atomic_fetch_add_explicit(&unasked, size, memory_order_relaxed) + size < step)
         return true;
-    if (!nodes_have_room(size))
+    if (!nodes_have_room(size, bound))
         return false;
     atomic_store_explicit(&unasked, 0, memory_order_relaxed);
     return true;

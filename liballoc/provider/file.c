@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -48,6 +49,9 @@ static void close_file(struct oa_provider *self)
 {
     struct oa_host_provider *provider = oa_host_provider(self);
     munmap(provider->buffer, self->region_size);
+    /* Empty again, a named file can serve the next run. */
+    if (getpid() == provider->file.process && ftruncate(provider->file.descriptor, 0) != 0)
+        oa_warn("cannot empty an allocator's file: %s", strerror(errno));
     close(provider->file.descriptor);
 }
 
@@ -57,6 +61,9 @@ static const char *size_and_map(struct oa_host_provider *provider, size_t size)
     int file = provider->file.descriptor;
     struct stat facts;
     struct rlimit limit;
+    /* Two MPI ranks may be given one path. A file system without locks is trusted. */
+    if (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return "another allocator is using it";
     if (fstat(file, &facts) != 0 || getrlimit(RLIMIT_FSIZE, &limit) != 0)
         return strerror(errno);
     if (!S_ISREG(facts.st_mode) || facts.st_size != 0)

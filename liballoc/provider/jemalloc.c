@@ -2,8 +2,9 @@
  * take the arenas' addresses from the inner provider, which also places and locks the ranges that
  * the heap commits.
  *
- * Freed default memory goes back to jemalloc with its pages, and decays as jemalloc is told. Placed
- * and locked memory does not wait for that: others may need the tier or the lock limit. */
+ * On a machine with one node, freed default memory goes back to jemalloc with its pages, and decays
+ * as jemalloc is told. With several, the next owner's first touch must place them anew. Placed and
+ * locked memory never waits: others may need the tier or the lock limit. */
 #include "provider/jemalloc.h"
 
 #include <jemalloc/jemalloc.h>

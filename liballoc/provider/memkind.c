@@ -102,6 +102,9 @@ static oa_status map_whole(struct oa_provider *self, size_t size, size_t alignme
     if (memkind.posix_memalign(provider->memkind.kind, base, oa_max(alignment, unit), size) != 0)
         return OA_SPACE_FULL;
     oa_status status = oa_treatment_apply(&provider->treatment, *base, size, unit);
+    /* As in huge_pages.c. A file has its disk blocks already. */
+    if (status == OA_OK && !provider->memkind.is_file)
+        status = oa_populate(*base, size);
     if (status != OA_OK)
         memkind.free(provider->memkind.kind, *base);
     return status;

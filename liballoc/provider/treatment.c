@@ -65,7 +65,7 @@ oa_status oa_populate(void *base, size_t size)
 /* The range already prefers NODE. */
 static bool settle_on(char *base, size_t size, int node)
 {
-    if (!oa_numa_machine_has_room(size) || oa_populate(base, size) != OA_OK)
+    if (!oa_numa_machine_has_room(size, false) || oa_populate(base, size) != OA_OK)
         return false;
     if (oa_numa_is_on(base, size, node))
         return true;
@@ -187,7 +187,7 @@ oa_status oa_treatment_apply(const struct oa_treatment *treatment, void *base, s
     oa_status status = OA_OK;
     if (treatment->layout != OA_LAYOUT_FIRST_TOUCH)
         status = place(treatment, base, size, page_size);
-    else if (treatment->pinned && !oa_numa_machine_has_room(size))
+    else if (treatment->pinned && !oa_numa_machine_has_room(size, true))
         status = OA_OUT_OF_MEMORY;
     return status == OA_OK && treatment->pinned ? lock_pages(base, size) : status;
 }
