@@ -1,0 +1,78 @@
+#include "allocator/handles.h"
+
+#include "allocator/traits.h"
+#include "unit/unit.h"
+
+enum { INDEX_MASK = (1 << OA_HANDLE_INDEX_BITS) - 1, LEAST_WAIT = 256, GENERATIONS = 2047 };
+
+static oa_status try_create(uint64_t *handle)
+{
+    struct oa_descriptor descriptor = oa_default_descriptor(OA_SPACE_DEFAULT);
+    return oa_handle_create(&descriptor, NULL, handle);
+}
+
+static uint64_t create(void)
+{
+    uint64_t handle;
+    CHECK(try_create(&handle) == OA_OK);
+    CHECK(handle > INDEX_MASK && handle <= INT32_MAX);
+    CHECK((handle & INDEX_MASK) >= OA_FIRST_USER_INDEX);
+    return handle;
+}
+
+static void destroy(uint64_t handle)
+{
+    struct oa_entry *entry = oa_handle_revoke(handle);
+    CHECK(entry && entry->descriptor.handle == handle);
+    oa_handle_recycle(entry);
+}
+
+TEST(a_handle_is_found_only_with_every_bit_right)
+{
+    uint64_t handle = create();
+    assert_non_null(oa_handle_find(handle));
+    for (int bit = 0; bit < 64; bit++)
+        assert_null(oa_handle_find(handle ^ UINT64_C(1) << bit));
+    assert_null(oa_handle_find(0));
+    destroy(handle);
+    assert_null(oa_handle_find(handle));
+    assert_null(oa_handle_revoke(handle));
+}
+
+TEST(an_entry_waits_before_it_is_reused_and_then_has_another_handle)
+{
+    uint64_t stale = create(), handle = stale;
+    int waited = -1;
+    do {
+        destroy(handle);
+        handle = create();
+        CHECK(++waited < 10 * LEAST_WAIT);
+    } while ((handle & INDEX_MASK) != (stale & INDEX_MASK));
+    assert_true(waited >= LEAST_WAIT && handle != stale);
+    assert_null(oa_handle_find(stale));
+    destroy(handle);
+}
+
+/* With the table full, a freed entry is the only one, which runs through its generations quickly.
+ */
+static void fill_the_table_and_wrap_a_generation(void)
+{
+    uint64_t first = 0, handle;
+    for (int i = 0; i < OA_MAX_ALLOCATORS; i++)
+        first = create();
+    CHECK(try_create(&handle) == OA_TOO_MANY);
+    handle = first;
+    for (int generation = 1; generation <= GENERATIONS; generation++) {
+        destroy(handle);
+        handle = create();
+        CHECK((handle == first) == (generation == GENERATIONS));
+    }
+}
+
+TEST(the_table_has_a_limit_and_generations_stay_within_31_bits)
+{
+    int status;
+    IN_CHILD (status)
+        fill_the_table_and_wrap_a_generation();
+    assert_int_equal(status, 0);
+}

@@ -1,0 +1,118 @@
+#include "unit/provider/subjects.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "allocator/plan.h"
+#include "base/bits.h"
+#include "machine/numa.h"
+#include "unit/unit.h"
+
+enum { MOST_SUBJECTS = 32, MOST_OPENINGS = 256 };
+
+static const struct origin {
+    const char *name;
+    enum oa_provider_choice provider;
+    enum { PAGES, HUGE_PAGES, BUFFER, SCRATCH_FILE } memory;
+} origins[] = {{"hwloc", OA_PROVIDER_HWLOC, PAGES},
+               {"memkind", OA_PROVIDER_MEMKIND, PAGES},
+               {"jemalloc", OA_PROVIDER_JEMALLOC, PAGES},
+               {"huge pages", OA_PROVIDER_HWLOC, HUGE_PAGES},
+               {"memkind's huge pages", OA_PROVIDER_MEMKIND, HUGE_PAGES},
+               {"buffer", OA_PROVIDER_HWLOC, BUFFER},
+               {"file", OA_PROVIDER_HWLOC, SCRATCH_FILE},
+               {"memkind's file", OA_PROVIDER_MEMKIND, SCRATCH_FILE}};
+
+static bool has_huge_pages(void)
+{
+    size_t size = 16 * oa_huge_page_size();
+    void *probe = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0);
+    return probe != MAP_FAILED && munmap(probe, size) == 0;
+}
+
+/* The first allowed node that the caller is not running on, if any, so that first touch does not
+ * pass for placement. -1 where the kernel refuses binding. */
+static int node_to_place_on(void)
+{
+    struct oa_nodes allowed;
+    unsigned own = 0;
+    oa_nodes_from_text(oa_text_from("0-1023"), &allowed);
+    oa_numa_keep_allowed(&allowed);
+    getcpu(NULL, &own);
+    int node = oa_nodes_at(&allowed, 0);
+    if (node == (int)own && oa_nodes_count(&allowed) > 1)
+        node = oa_nodes_at(&allowed, 1);
+    void *page = oa_map_pages(oa_page_size(), 1);
+    bool may_bind = oa_numa_prefer(page, oa_page_size(), node) == OA_OK &&
+                    oa_numa_locate(page, 1, &(int){0}) == OA_OK;
+    oa_unmap_pages(page, oa_page_size());
+    return may_bind ? node : -1;
+}
+
+static struct subject *new_subject(const struct origin *origin, bool pinned, int node)
+{
+    static struct subject subjects[MOST_SUBJECTS];
+    static size_t count;
+    CHECK(count < MOST_SUBJECTS);
+    struct subject *subject = &subjects[count++];
+    *subject = (struct subject){.origin = origin, .pinned = pinned, .node = node};
+    snprintf(subject->name, sizeof subject->name, "%s%s%s", origin->name, pinned ? ", pinned" : "",
+             node >= 0 ? ", placed" : "");
+    return subject;
+}
+
+void each_subject(void (*visit)(struct subject *subject))
+{
+    int node = node_to_place_on();
+    for (const struct origin *origin = origins; origin < origins + COUNT(origins); origin++) {
+        if (oa_provider_absence(origin->provider) ||
+            (origin->memory == HUGE_PAGES && !has_huge_pages()))
+            continue;
+        visit(new_subject(origin, false, -1));
+        /* The kernel does not mark huge pages as locked, since they never leave memory. */
+        if (origin->memory != HUGE_PAGES)
+            visit(new_subject(origin, true, -1));
+        if (node >= 0 && (origin->memory == PAGES || origin->memory == HUGE_PAGES))
+            visit(new_subject(origin, false, node));
+        if (node >= 0 && origin->memory == PAGES)
+            visit(new_subject(origin, true, node));
+    }
+}
+
+int open_subject(void **state)
+{
+    /* jemalloc's arenas refer to their record for as long as the process lasts. */
+    static struct oa_host_provider records[MOST_OPENINGS];
+    static size_t count;
+    static char buffer[3 * MIB];
+    CHECK(count < MOST_OPENINGS);
+    struct subject *subject = *state;
+    const struct origin *origin = subject->origin;
+    struct oa_host_provider *record = &records[count++];
+    struct oa_complaint complaint;
+    record->treatment.pinned = subject->pinned;
+    if (subject->node >= 0) {
+        record->treatment.layout = OA_LAYOUT_FILL;
+        oa_nodes_add(&record->treatment.nodes, subject->node);
+    }
+    subject->provider = &record->base;
+    if (origin->memory == BUFFER)
+        return !oa_buffer_open(record, buffer + 1, sizeof buffer - 1);
+    if (origin->memory == SCRATCH_FILE)
+        return origin->provider == OA_PROVIDER_MEMKIND
+                   ? !oa_memkind_open_file(record, ".", 32 * MIB)
+                   : oa_file_open(record, ".", 3 * MIB, &complaint) != OA_OK;
+    struct oa_plan plan = {.provider = origin->provider,
+                           .kind =
+                               origin->memory == PAGES ? OA_MEMKIND_DEFAULT : OA_MEMKIND_HUGETLB};
+    return oa_plan_open(&plan, record, &subject->provider) != OA_OK;
+}
+
+int close_subject(void **state)
+{
+    struct oa_provider *provider = ((struct subject *)*state)->provider;
+    if (provider->operations->close)
+        provider->operations->close(provider);
+    return 0;
+}
