@@ -21,6 +21,9 @@ bench_host_worker_SOURCES = \
 bench_host_worker_CFLAGS = $(AM_CFLAGS) -fPIE -fno-builtin
 bench_host_worker_LDFLAGS = -pie
 
+# bench/placement/compare builds this itself.
+EXTRA_DIST += bench/placement
+
 .PHONY: bench
 bench: $(lib_LTLIBRARIES) bench/host-bench bench/host-worker
 	$(AM_V_at)bench/host-bench $(BENCH_FLAGS)

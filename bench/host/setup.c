@@ -38,8 +38,9 @@ static uintptr_t create_many(struct job *job)
     return job->handles[job->allocators / 2];
 }
 
-/* On a machine with one node ompalloc has nothing to place, and its high_bw is default memory. A space
- * of given nodes is bound and follows the thread's CPU anywhere, as high_bw does where there are tiers. */
+/* On a machine with one node ompalloc has nothing to place, and its high_bw is default memory. A
+ * space of given nodes is bound and follows the thread's CPU anywhere, as high_bw does where there
+ * are tiers. */
 static uintptr_t placed_allocator(void)
 {
     if (!omp_get_submemspace || omp_get_memspace_num_resources(OA_SPACE_HIGH_BW) != 1)
