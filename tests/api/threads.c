@@ -1,5 +1,7 @@
 /* Threads that race on shared allocators, and what they leave behind. */
+#include <errno.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
 
 #include "support/standalone.h"
 
@@ -55,6 +57,24 @@ CASE(a_contested_pool_never_holds_a_byte_more)
     pool = create_pool(1000);
     run_threads(THREADS, hoard_and_count);
     CHECK(oa_alloc(1000, pool) && refused(oa_alloc(1, pool), OA_POOL_FULL));
+}
+
+static void refuse_membarrier(void)
+{
+    refuse_system_call(SYS_membarrier, ENOSYS);
+}
+
+CASE(caches_are_taken_over_without_membarrier, .prepare = refuse_membarrier)
+{
+    blocks_change_hands_while_a_thread_trims();
+    a_contested_pool_never_holds_a_byte_more();
+}
+
+CASE(membarrier_is_forbidden_after_the_start)
+{
+    oa_free(oa_alloc(1, oa_default_mem_alloc));
+    refuse_membarrier();
+    blocks_change_hands_while_a_thread_trims();
 }
 
 static size_t resident_at_start;

@@ -1,21 +1,10 @@
 /* Spaces stay within what the process may use: cpusets, numactl, and containers that forbid
  * binding. */
 #include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <stddef.h>
-#include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "placed.h"
-
-static void write_file(const char *path, const char *text)
-{
-    FILE *file = fopen(path, "w");
-    CHECK(file && fputs(text, file) >= 0 && fclose(file) == 0);
-}
 
 static void join_cpuset(const char *cpus, const char *nodes)
 {
@@ -94,15 +83,9 @@ CASE(default_memory_follows_the_process_policy, .launcher = "numactl --preferred
 /* Makes the calls that bind memory fail, but leaves move_pages to the checks. */
 static void refuse_binding(int error)
 {
-    struct sock_filter steps[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mbind, 3, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_set_mempolicy, 2, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_get_mempolicy, 1, 0),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error)};
-    struct sock_fprog filter = {COUNT(steps), steps};
-    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+    refuse_system_call(SYS_mbind, error);
+    refuse_system_call(SYS_set_mempolicy, error);
+    refuse_system_call(SYS_get_mempolicy, error);
 }
 
 static void act_as_a_container(void)

@@ -67,6 +67,12 @@ CASE(a_thread_that_moves_gets_its_new_socket)
     }
 }
 
+/* Without rseq, the number of the CPU takes a call. */
+CASE(so_it_does_without_rseq, .variable = "GLIBC_TUNABLES=glibc.pthread.rseq=0")
+{
+    a_thread_that_moves_gets_its_new_socket();
+}
+
 CASE(calloc_and_aligned_blocks)
 {
     move_to_socket(1);
@@ -120,3 +126,15 @@ CASE(traits_in_the_variable, .variable = "OMP_ALLOCATOR=omp_high_bw_mem_space:pa
 {
     EXPECT_BLOCKED(ALL_HBM, omp_alloc(16 * MIB, omp_null_allocator), 16 * MIB);
 }
+
+#ifdef __clang__
+CASE(the_resources_of_a_space_are_its_nodes)
+{
+    CHECK(omp_get_memspace_num_resources(omp_high_bw_mem_space) == 2);
+    CHECK(omp_get_memspace_num_resources(omp_large_cap_mem_space) == 1);
+    omp_memspace_handle_t second = omp_get_submemspace(omp_high_bw_mem_space, 1, (int[]){1});
+    move_to_socket(0);
+    EXPECT_SERVES_FROM(HBM(1), MAKE_IN(second, OR_NULL));
+    EXPECT_SERVES_FROM(HBM(1), omp_get_devices_all_allocator(second));
+}
+#endif

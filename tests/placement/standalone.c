@@ -63,3 +63,58 @@ CASE(a_move_to_a_full_space_leaves_the_pages)
     CHECK(oa_move(block, OA_SPACE_HIGH_BW) == OA_SPACE_FULL);
     EXPECT_ON(CXL, block, 32 * MIB);
 }
+
+CASE(after_a_failed_move_the_pages_serve_their_own_space_again)
+{
+    move_to_socket(0);
+    void *fast = oa_alloc(100 * MIB, oa_high_bw_mem_alloc);
+    void *block = fill(oa_alloc(32 * MIB, oa_large_cap_mem_alloc), MIB, 0);
+    CHECK(oa_move(block, OA_SPACE_HIGH_BW) == OA_SPACE_FULL && is_intact(block, MIB, 0));
+    oa_free(block);
+    block = EXPECT_ON(CXL, oa_alloc(32 * MIB, oa_large_cap_mem_alloc), 32 * MIB);
+    oa_free(fast);
+    CHECK(oa_move(block, OA_SPACE_HIGH_BW) == OA_OK);
+    EXPECT_ON(HBM(0), block, 32 * MIB);
+}
+
+CASE(a_moved_block_stays_locked_and_grows_in_its_own_space)
+{
+    move_to_socket(0);
+    void *block = fill(oa_alloc(MIB, oa_pinned_mem_alloc), MIB, 0);
+    CHECK(oa_move(block, space_of(1, (int[]){3})) == OA_OK);
+    CHECK(is_locked(EXPECT_ON(HBM(1), block, MIB), MIB));
+    block = oa_realloc(block, MIB + 100 * KIB, oa_null_allocator);
+    CHECK(is_intact(EXPECT_ON(DRAM(0), block, MIB + 100 * KIB), MIB, 0));
+    EXPECT_ON(DRAM(0), oa_alloc(MIB, oa_pinned_mem_alloc), MIB);
+}
+
+CASE(given_nodes_take_over_from_one_that_is_full)
+{
+    size_t bytes[5];
+    oa_space space = space_of(2, (int[]){2, 4});
+    CHECK(space_of(3, (int[]){4, 2, 4}) == space && space_of(1, (int[]){2}) != space);
+    move_to_socket(0);
+    occupy(HBM(0), 100 * MIB);
+    void *block = oa_alloc(32 * MIB, CREATE(space, NO_FALLBACK));
+    CHECK(oa_block_nodes(block, COUNT(bytes), bytes) == OA_OK);
+    CHECK(bytes[2] > 0 && bytes[4] > 0 && bytes[2] + bytes[4] == 32 * MIB);
+    CHECK(oa_block_nodes(block, 4, bytes) == OA_BAD_ARGUMENT);
+    EXPECT_MESSAGE("node 4");
+}
+
+CASE(a_small_block_tells_only_its_own_bytes)
+{
+    size_t bytes[5];
+    void *block = oa_alloc(5000, CREATE(OA_SPACE_LARGE_CAP, {OA_TRAIT_POOL_SIZE, MIB}));
+    CHECK(oa_block_nodes(block, COUNT(bytes), bytes) == OA_OK && bytes[4] == 5000);
+}
+
+CASE(parts_of_a_given_size_take_turns)
+{
+    for (size_t part = 12 * KIB; part < 8 * MIB; part *= 16) {
+        char *block = oa_alloc(4 * part, CREATE(OA_SPACE_HIGH_BW, {OA_TRAIT_PART_SIZE, part},
+                                                {OA_TRAIT_PARTITION, OA_PARTITION_INTERLEAVED}));
+        for (size_t i = 0; i < 4; i++)
+            EXPECT_ON(HBM(i % 2), block + i * part, part);
+    }
+}

@@ -20,6 +20,12 @@ bool is_locked(const void *block, size_t size);
 /* Sets RLIMIT_MEMLOCK, and gives up root's exemption from it. */
 void limit_locked_memory(size_t bytes);
 
+/* Such as a setting in /sys. */
+void write_file(const char *path, const char *text);
+
+/* From now on the call fails with ERROR, in this thread and whatever it starts. */
+void refuse_system_call(int number, int error);
+
 pthread_t start_thread(void *(*body)(void *), void *argument);
 void join_thread(pthread_t thread);
 

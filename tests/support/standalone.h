@@ -8,9 +8,10 @@
 #include "case.h"
 #include "process.h"
 
-/* The arguments after the space are traits, each written {key, value}. */
-#define CREATE(space, ...)                                                                         \
-    create(space, COUNT(((struct oa_trait[]){__VA_ARGS__})), (struct oa_trait[]){__VA_ARGS__})
+/* The arguments are traits, each written {key, value}. This gives their count and their array. */
+#define TRAIT_LIST(...)                                                                            \
+    COUNT(((struct oa_trait[]){__VA_ARGS__})), ((struct oa_trait[]){__VA_ARGS__})
+#define CREATE(space, ...) create(space, TRAIT_LIST(__VA_ARGS__))
 
 #define NO_FALLBACK {OA_TRAIT_FALLBACK, OA_FALLBACK_NULL}
 

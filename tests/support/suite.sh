@@ -108,3 +108,11 @@ expect_messages() {
     grep '^ompalloc: ' errors >messages || true
     ((status == 0 && $(wc -l <messages) == count))
 }
+
+# ends_with STATUS COMMAND... holds if the command has that status. Its stderr is left in ./errors.
+ends_with() {
+    local wanted=$1 status=0
+    shift
+    "$@" 2>errors || status=$?
+    ((status == wanted))
+}

@@ -1,0 +1,18 @@
+#include "probe.h"
+
+#include <dlfcn.h>
+#include <ompalloc.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+bool is_placed(const void *block)
+{
+    __typeof__(oa_owner) *owner = (__typeof__(owner))dlsym(RTLD_DEFAULT, "oa_owner");
+    const char *wanted = getenv("WANTED_NODE");
+    int node;
+    if (!owner || !owner(block))
+        return false;
+    return !wanted || (syscall(SYS_move_pages, 0, 1, &block, NULL, &node, 0) == 0 &&
+                       node == strtol(wanted, NULL, 10));
+}
