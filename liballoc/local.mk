@@ -46,6 +46,7 @@ libcore_la_SOURCES = \
 	liballoc/base/lock.h \
 	liballoc/base/message.c \
 	liballoc/base/message.h \
+	liballoc/base/status.c \
 	liballoc/base/text.c \
 	liballoc/base/text.h \
 	liballoc/heap/arena.c \

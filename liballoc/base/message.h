@@ -3,9 +3,11 @@
 #define OA_BASE_MESSAGE_H
 
 #include <ompalloc.h>
+#include <stdarg.h>
 
 /* Prints "ompalloc: ..." as one line. Control characters in it are shown as '?'. */
 void oa_warn(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
+void oa_warn_list(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
 
 /* Replaces control characters with '?'. Returns the length. */
 size_t oa_text_make_printable(char *text);
