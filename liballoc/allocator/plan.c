@@ -164,6 +164,7 @@ static void add_caveat(struct oa_plan *plan)
 struct oa_plan oa_plan_for(const struct oa_topology *topology, bool live, oa_space space,
                            enum oa_provider_choice forced)
 {
+    space = oa_space_behind(space);
     struct oa_plan plan = {.space = space, .provider = OA_PROVIDER_HWLOC};
     if (oa_space_given_nodes(space))
         plan.tier = (struct oa_tier){.nodes = *oa_space_given_nodes(space), .reason = "as given"};

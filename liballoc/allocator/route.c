@@ -61,7 +61,7 @@ static bool is_spread(const struct oa_descriptor *traits)
 static bool wants_first_touch(const struct oa_descriptor *traits)
 {
     return traits->partition == OA_PARTITION_ENVIRONMENT &&
-           (traits->space == OA_SPACE_DEFAULT || traits->space == OA_SPACE_CONST ||
+           (oa_space_behind(traits->space) == OA_SPACE_DEFAULT || traits->space == OA_SPACE_CONST ||
             traits->space == OA_SPACE_HUGE_PAGES);
 }
 

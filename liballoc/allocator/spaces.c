@@ -46,8 +46,13 @@ const char *oa_space_name(oa_space space)
 
 bool oa_space_needs_device(oa_space space)
 {
-    return (space >= OA_SPACE_TARGET_HOST && space <= OA_SPACE_TARGET_DEVICE) ||
-           space == OA_SPACE_GNU_MANAGED;
+    return space == OA_SPACE_GNU_MANAGED;
+}
+
+oa_space oa_space_behind(oa_space space)
+{
+    bool is_for_offload = space >= OA_SPACE_TARGET_HOST && space <= OA_SPACE_TARGET_DEVICE;
+    return is_for_offload ? OA_SPACE_DEFAULT : space;
 }
 
 const struct oa_nodes *oa_space_given_nodes(oa_space space)

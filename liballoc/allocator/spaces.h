@@ -26,6 +26,10 @@ const char *oa_space_name(oa_space space);
 /* Memory that only a GPU's driver can give. */
 bool oa_space_needs_device(oa_space space);
 
+/* The space that supplies this one. LLVM's three for offloading are default memory, as long as the
+ * devices are the host's own. */
+oa_space oa_space_behind(oa_space space);
+
 /* The nodes of a checked space that was made of nodes, or NULL. */
 const struct oa_nodes *oa_space_given_nodes(oa_space space);
 
