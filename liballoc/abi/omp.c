@@ -20,7 +20,8 @@ __attribute__((constructor)) static void at_load(void)
 {
     oa_start();
     const char *winner = oa_runtime_bypass();
-    if (winner)
+    /* A program that has only swapped libomptarget means to keep its runtime's allocators. */
+    if (winner && !oa_only_offload_needs_us())
         oa_warn("loaded but bypassed: omp_alloc and its family come from %s. Put -lompalloc before "
                 "that library on the link line, or use 'ompalloc run'",
                 winner);

@@ -9,6 +9,7 @@
 #include "allocator/task.h"
 #include "heap/block.h"
 #include "heap/region.h"
+#include "machine/openmp.h"
 
 static oa_status describe(oa_space space, size_t trait_count, const struct oa_trait *traits,
                           struct oa_descriptor *descriptor, struct oa_complaint *complaint)
@@ -95,6 +96,13 @@ static oa_status refuse_handle(uint64_t handle, const char *action)
 {
     /* A runtime's own handles are addresses. */
     bool foreign = handle >> OA_HANDLE_BITS != 0;
+    const char *winner = foreign ? oa_runtime_bypass() : NULL;
+    if (winner)
+        return oa_refuse(OA_BAD_ALLOCATOR,
+                         "%s: allocator %#" PRIx64 " was not made by ompalloc, which is bypassed: "
+                         "omp_init_allocator comes from %s. Put -lompalloc before that library on "
+                         "the link line, or use 'ompalloc run'",
+                         action, handle, winner);
     return oa_refuse(OA_BAD_ALLOCATOR, "%s: allocator %#" PRIx64 " %s", action, handle,
                      foreign ? "was not made by ompalloc" : "was destroyed, or never made");
 }

@@ -23,7 +23,7 @@ static atomic_int state;
 
 static bool is_runtime_file(const char *path)
 {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *name = basename(path);
     static const char *const prefixes[] = {"libgomp.", "libgomp-", "libomp.", "libomp-", "libiomp"};
     for (size_t i = 0; i < OA_COUNT(prefixes); i++)
         if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
@@ -141,6 +141,42 @@ const char *oa_runtime_bypass(void)
     void *symbol = dlsym(RTLD_DEFAULT, "omp_init_allocator");
     bool bypassed = symbol && dladdr(symbol, &winner) && is_runtime_file(winner.dli_fname);
     return bypassed ? winner.dli_fname : NULL;
+}
+
+static bool needs_ompalloc(const struct dl_phdr_info *object)
+{
+    const ElfW(Dyn) *entries = NULL;
+    for (size_t i = 0; i < object->dlpi_phnum; i++)
+        if (object->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            entries = (const ElfW(Dyn) *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
+    uintptr_t names = 0;
+    for (const ElfW(Dyn) *entry = entries; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_STRTAB)
+            names = entry->d_un.d_ptr;
+    /* The loader relocates the address only where it can write to it. */
+    if (names < object->dlpi_addr)
+        names += object->dlpi_addr;
+    for (const ElfW(Dyn) *entry = entries; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_NEEDED &&
+            strstr(basename((const char *)(names + entry->d_un.d_val)), "libompalloc."))
+            return true;
+    return false;
+}
+
+static int note_user(struct dl_phdr_info *object, size_t size, void *only_offload)
+{
+    (void)size;
+    if (!needs_ompalloc(object))
+        return false;
+    *(bool *)only_offload = strstr(basename(object->dlpi_name), "libomptarget.") != NULL;
+    return !*(bool *)only_offload;
+}
+
+bool oa_only_offload_needs_us(void)
+{
+    bool only_offload = false;
+    dl_iterate_phdr(note_user, &only_offload);
+    return only_offload;
 }
 
 bool oa_runtime_contains(const void *code)

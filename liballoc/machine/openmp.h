@@ -38,6 +38,10 @@ void *oa_runtime_symbol(const char *name);
 /* The file whose omp_alloc the program gets instead of ompalloc's, or NULL. */
 const char *oa_runtime_bypass(void);
 
+/* True if libompalloc was loaded for the sake of its own libomptarget, and nothing else links it.
+ */
+bool oa_only_offload_needs_us(void);
+
 /* True if CODE belongs to an OpenMP runtime. */
 bool oa_runtime_contains(const void *code);
 
