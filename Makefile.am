@@ -14,6 +14,7 @@ CLEANFILES =
 EXTRA_DIST = README.md docs scripts
 
 include liballoc/local.mk
+include offload/local.mk
 include tools/local.mk
 include examples/local.mk
 include tests/local.mk

@@ -37,7 +37,7 @@ m4_include([liballoc/configure.m4])
 m4_include([tests/configure.m4])
 m4_include([bench/configure.m4])
 
-AC_CONFIG_FILES([Makefile liballoc/ompalloc.pc])
+AC_CONFIG_FILES([Makefile liballoc/ompalloc.pc offload/ompalloc-offload.pc])
 AC_OUTPUT
 
 AS_ECHO(["

@@ -1,0 +1,159 @@
+/* The routines that allocate device memory, and those that ask about or change the table. */
+#include <string.h>
+
+#include "offload/abi/routine.h"
+#include "offload/table/fixed.h"
+#include "offload/table/survey.h"
+
+/* ---- Allocating ---- */
+
+OA_PUBLIC void *omp_target_alloc(size_t size, int device)
+{
+    struct oa_target *target;
+    if (!oa_routine_target(__func__, device, &target))
+        return NULL;
+    return oa_alloc(size, target ? target->device.memory : oa_default_mem_alloc);
+}
+
+OA_PUBLIC void omp_target_free(void *block, int device)
+{
+    struct oa_target *target;
+    if (block && oa_routine_target(__func__, device, &target))
+        oa_free(block);
+}
+
+/* The handles llvm_omp_target_host_mem_alloc and its two siblings. libomp serves them through these
+ * routines, where the program's omp_alloc is libomp's. */
+enum { HOST_MEMORY = 100, SHARED_MEMORY = 101, DEVICE_MEMORY = 102 };
+
+OA_PUBLIC void *llvm_omp_target_alloc_host(size_t size, int device)
+{
+    struct oa_target *target;
+    return oa_routine_target(__func__, device, &target) ? oa_alloc(size, HOST_MEMORY) : NULL;
+}
+
+OA_PUBLIC void *llvm_omp_target_alloc_shared(size_t size, int device)
+{
+    struct oa_target *target;
+    return oa_routine_target(__func__, device, &target) ? oa_alloc(size, SHARED_MEMORY) : NULL;
+}
+
+#define ALIAS(name, original) OA_PUBLIC __typeof__(original)(name) __attribute__((alias(#original)))
+
+ALIAS(llvm_omp_target_alloc_device, omp_target_alloc);
+ALIAS(llvm_omp_target_free_host, omp_target_free);
+ALIAS(llvm_omp_target_free_shared, omp_target_free);
+ALIAS(llvm_omp_target_free_device, omp_target_free);
+
+/* The CPU has no memory that belongs to a team. */
+OA_PUBLIC void *llvm_omp_target_dynamic_shared_alloc(void)
+{
+    return NULL;
+}
+
+/* ---- Asking ---- */
+
+static inline void *mapped_pointer(struct oa_target *target, const void *pointer)
+{
+    if (!target)
+        return (void *)pointer;
+    if (!pointer || (uintptr_t)pointer == UINTPTR_MAX)
+        return NULL;
+    oa_target_prepare(target);
+    return (void *)oa_mapping_translate(target->table, (uintptr_t)pointer);
+}
+
+OA_PUBLIC void *omp_get_mapped_ptr(const void *pointer, int device)
+{
+    struct oa_target *target;
+    return oa_routine_target(__func__, device, &target) ? mapped_pointer(target, pointer) : NULL;
+}
+
+OA_PUBLIC int omp_target_is_present(const void *pointer, int device)
+{
+    struct oa_target *target;
+    return oa_routine_target(__func__, device, &target) && mapped_pointer(target, pointer);
+}
+
+/* A host device could reach anything, but answers as a GPU would. */
+OA_PUBLIC int omp_target_is_accessible(const void *pointer, size_t size, int device)
+{
+    struct oa_target *target;
+    if (!oa_routine_target(__func__, device, &target) || !pointer)
+        return false;
+    if (!target || atomic_load_explicit(&oa_shares_memory, memory_order_relaxed))
+        return true;
+    oa_allocator owner = oa_owner(pointer);
+    return (owner == target->device.memory || (owner >= HOST_MEMORY && owner <= DEVICE_MEMORY)) &&
+           size <= oa_usable_size(pointer);
+}
+
+OA_PUBLIC void ompx_dump_mapping_tables(void)
+{
+    for (int number = 0; number < oa_target_count(); number++)
+        oa_table_dump(oa_targets[number].table, number);
+}
+
+static const char host_uid[] = "host";
+
+OA_PUBLIC const char *omp_get_uid_from_device(int device)
+{
+    struct oa_target *target;
+    if (device == OA_INVALID_DEVICE || !oa_routine_target(__func__, device, &target))
+        return NULL;
+    return target ? target->device.uid : host_uid;
+}
+
+OA_PUBLIC int omp_get_device_from_uid(const char *uid)
+{
+    int count = oa_target_count();
+    for (int number = 0; uid && number <= count; number++)
+        if (strcmp(uid, number < count ? oa_targets[number].device.uid : host_uid) == 0)
+            return number;
+    return OA_INVALID_DEVICE;
+}
+
+/* ---- Associating ---- */
+
+static struct oa_table *table_for(const char *routine, const void *host, int device)
+{
+    struct oa_target *target;
+    if (!oa_routine_target(routine, device, &target))
+        return NULL;
+    if (!target || !host || (uintptr_t)host == UINTPTR_MAX) {
+        oa_routine_refuse(routine, target ? "the host pointer is null" : "the device is the host");
+        return NULL;
+    }
+    oa_target_prepare(target);
+    return target->table;
+}
+
+OA_PUBLIC int omp_target_associate_ptr(const void *host, const void *buffer, size_t size,
+                                       size_t offset, int device)
+{
+    struct oa_complaint complaint;
+    struct oa_table *table = table_for(__func__, host, device);
+    if (!table)
+        return OA_ROUTINE_FAILED;
+    if (!buffer)
+        return oa_routine_refuse(__func__, "the device pointer is null");
+    if (size == 0 || size > UINTPTR_MAX - (uintptr_t)host)
+        return oa_routine_refuse(__func__, "the size is zero, or runs past the last address");
+    if (oa_fixed_add(table, OA_ASSOCIATED, oa_range_at((uintptr_t)host, size),
+                     (uintptr_t)buffer + offset, NULL, &complaint) == OA_OK)
+        return 0;
+    oa_warn("%s: %p on device %d: %s", __func__, host, device, complaint.text);
+    return OA_ROUTINE_FAILED;
+}
+
+OA_PUBLIC int omp_target_disassociate_ptr(const void *host, int device)
+{
+    struct oa_complaint complaint;
+    struct oa_table *table = table_for(__func__, host, device);
+    if (!table)
+        return OA_ROUTINE_FAILED;
+    if (oa_fixed_remove(table, OA_ASSOCIATED, (uintptr_t)host, 0, &complaint) == OA_OK)
+        return 0;
+    oa_warn("%s: %p on device %d: %s", __func__, host, device, complaint.text);
+    return OA_ROUTINE_FAILED;
+}

@@ -1,0 +1,29 @@
+/* What the omp_target_ routines share. One that is given a wrong argument names it on stderr and
+ * fails; none ends the program. */
+#ifndef OA_OFFLOAD_ABI_ROUTINE_H
+#define OA_OFFLOAD_ABI_ROUTINE_H
+
+#include "offload/image/binaries.h"
+
+enum { OA_ROUTINE_FAILED = -1, OA_INITIAL_DEVICE = -1, OA_INVALID_DEVICE = -2 };
+
+/* Sets *TARGET, to NULL for the host. False, after a message, if there is no such device. */
+static inline bool oa_routine_target(const char *routine, int number, struct oa_target **target)
+{
+    int count = oa_target_count();
+    *target = number >= 0 && number < count ? &oa_targets[number] : NULL;
+    if (OA_LIKELY(*target) || number == count || number == OA_INITIAL_DEVICE)
+        return true;
+    oa_warn("%s: device %d does not exist: there are %d, and the host is number %d", routine,
+            number, count, count);
+    return false;
+}
+
+/* Prints the cause, and returns OA_ROUTINE_FAILED. */
+static inline int oa_routine_refuse(const char *routine, const char *cause)
+{
+    oa_warn("%s: %s", routine, cause);
+    return OA_ROUTINE_FAILED;
+}
+
+#endif

@@ -1,0 +1,28 @@
+/* What the offload runtime asks of libomp, which owns the default device and all tasks. It is found
+ * at run time, so that the runtime builds without it and can be preloaded into any program. */
+#ifndef OA_OFFLOAD_BASE_LIBOMP_H
+#define OA_OFFLOAD_BASE_LIBOMP_H
+
+#include <stddef.h>
+
+#include "offload/base/compiler.h"
+
+/* One item of a depend clause. */
+struct oa_dependence {
+    intptr_t address;
+    size_t size;
+    uint8_t kind;
+};
+
+/* 0 without libomp. */
+int oa_libomp_default_device(void);
+
+/* Waits for the sibling tasks that a task with these dependences would wait for. */
+void oa_libomp_wait(int count, struct oa_dependence *dependences);
+
+/* Runs BODY on a copy of DATA, in a target task that depends on COUNT omp_depend_t objects. Without
+ * libomp there are no other tasks, and it runs at once. */
+void oa_libomp_defer(void (*body)(const void *data), const void *data, size_t size, int count,
+                     struct oa_dependence *const *objects);
+
+#endif

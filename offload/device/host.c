@@ -1,0 +1,98 @@
+/* Host devices: the CPU, with memory and globals that are not the host's. All work is done by the
+ * time an operation returns, so a queue never has a stream to wait for. */
+#include <stdio.h>
+#include <string.h>
+
+#include "offload/base/settings.h"
+#include "offload/device/device.h"
+#include "offload/device/host_image.h"
+
+/* llvm_omp_target_device_mem_space */
+#define DEVICE_SPACE UINT64_C(102)
+
+static int count_devices(void)
+{
+    return oa_settings()->host_devices;
+}
+
+static oa_status open_device(struct oa_device *device, struct oa_complaint *complaint)
+{
+    static const struct oa_trait no_fallback = {OA_TRAIT_FALLBACK, OA_FALLBACK_NULL};
+    (void)snprintf(device->uid, sizeof device->uid, "host-device-%d", device->ordinal);
+    oa_status status = oa_create_allocator(DEVICE_SPACE, 1, &no_fallback, &device->memory);
+    return status == OA_OK ? OA_OK : oa_complain(complaint, status, "%s", oa_status_text(status));
+}
+
+static void copy(struct oa_queue *queue, void *to, const void *from, size_t size,
+                 enum oa_direction direction)
+{
+    (void)queue, (void)direction;
+    memmove(to, from, size);
+}
+
+static void fill(struct oa_queue *queue, void *to, int byte, size_t size)
+{
+    (void)queue;
+    memset(to, byte, size);
+}
+
+/* ---- Launching ----
+ *
+ * C cannot build a call at run time. But every argument of a kernel is one integer word, and the
+ * caller removes them, so a kernel can be given more than it takes. It forks its own teams. */
+
+enum { MOST_ARGUMENTS = 1024 };
+
+#define FOUR(each, at) each(at), each((at) + 1), each((at) + 2), each((at) + 3)
+#define TIMES_16(each, at)                                                                         \
+    FOUR(each, at), FOUR(each, (at) + 4), FOUR(each, (at) + 8), FOUR(each, (at) + 12)
+#define TIMES_64(each, at)                                                                         \
+    TIMES_16(each, at), TIMES_16(each, (at) + 16), TIMES_16(each, (at) + 32),                      \
+        TIMES_16(each, (at) + 48)
+#define TIMES_256(each, at)                                                                        \
+    TIMES_64(each, at), TIMES_64(each, (at) + 64), TIMES_64(each, (at) + 128),                     \
+        TIMES_64(each, (at) + 192)
+#define TIMES_1024(each, at)                                                                       \
+    TIMES_256(each, at), TIMES_256(each, (at) + 256), TIMES_256(each, (at) + 512),                 \
+        TIMES_256(each, (at) + 768)
+#define TYPE(at) uintptr_t
+#define WORD(at) words[at]
+
+/* The first argument is the launch environment, which only a GPU's kernels read. */
+#define DEFINE_CALL(count)                                                                         \
+    static __attribute__((noinline)) void call_with_##count(const struct oa_launch *launch)        \
+    {                                                                                              \
+        uintptr_t words[count] = {0};                                                              \
+        memcpy(words, launch->arguments, launch->argument_count * sizeof *words);                  \
+        ((void (*)(void *, TIMES_##count(TYPE, 0)))launch->kernel)(NULL, TIMES_##count(WORD, 0));  \
+    }
+
+DEFINE_CALL(16)
+DEFINE_CALL(64)
+DEFINE_CALL(1024)
+
+static void launch_kernel(struct oa_queue *queue, const struct oa_launch *launch)
+{
+    if (launch->argument_count <= 16)
+        call_with_16(launch);
+    else if (launch->argument_count <= 64)
+        call_with_64(launch);
+    else if (launch->argument_count <= MOST_ARGUMENTS)
+        call_with_1024(launch);
+    else
+        queue->status = oa_complain(&queue->complaint, OA_TOO_MANY,
+                                    "the region uses %zu variables, and a host device takes %d",
+                                    launch->argument_count, MOST_ARGUMENTS);
+}
+
+const struct oa_device_operations oa_host_device_operations = {
+    .accepts = oa_host_image_fits,
+    .count = count_devices,
+    .open = open_device,
+    .load = oa_host_image_load,
+    .unload = oa_host_image_unload,
+    .find = oa_host_image_find,
+    .copy = copy,
+    .fill = fill,
+    .launch = launch_kernel,
+};

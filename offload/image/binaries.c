@@ -1,0 +1,291 @@
+/* An image is loaded on a device when the program next uses that device.
+ *
+ * Binaries register from their constructors, under the dynamic loader's lock, and loading an image
+ * takes that lock too. So `lock` is never held across the loader: a load works from its own copy of
+ * the binary, and is thrown away if the binary has gone meanwhile. Nor can a thread wait without
+ * end for another's load, since it may itself be in a constructor. After a while it loads the image
+ * too, and whichever finishes first is kept. */
+#include "offload/image/binaries.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/list.h"
+#include "offload/base/records.h"
+#include "offload/image/load.h"
+#include "offload/table/survey.h"
+
+enum { PATIENCE_MILLISECONDS = 1000 };
+
+/* The executable or library that holds an address. */
+struct object {
+    uintptr_t inside;
+    struct oa_range extent;
+    bool is_program;
+    struct oa_words file;
+};
+
+struct record {
+    struct oa_list link;
+    const struct oa_binary *binary;
+    uint64_t serial;
+    struct object object;
+    struct placement {
+        enum { NOT_LOADED, LOADING, DONE } state;
+        struct oa_load *load; /* NULL if there is no image for the device */
+    } on[OA_MAX_TARGETS];
+};
+
+/* Guards the records, every target's kernels, and changes of the edition and of the targets. It is
+ * taken before any mapping's lock. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct oa_list records = OA_LIST_INITIALIZER(records);
+
+_Atomic uint64_t oa_binaries_edition;
+atomic_bool oa_shares_memory;
+
+static uint64_t edition(void)
+{
+    /* Relaxed: see oa_target_prepare. */
+    return atomic_load_explicit(&oa_binaries_edition, memory_order_relaxed);
+}
+
+static void new_edition(void)
+{
+    atomic_store_explicit(&oa_binaries_edition, edition() + 1, memory_order_relaxed);
+}
+
+/* ---- Forking ---- */
+
+static void before_fork(void)
+{
+    pthread_mutex_lock(&lock);
+    for (int i = 0; i < oa_target_count(); i++)
+        oa_table_freeze(oa_targets[i].table);
+}
+
+static void in_parent(void)
+{
+    for (int i = 0; i < oa_target_count(); i++)
+        oa_table_thaw(oa_targets[i].table);
+    pthread_mutex_unlock(&lock);
+}
+
+static void in_child(void)
+{
+    in_parent();
+    for (int i = 0; i < oa_target_count(); i++)
+        oa_table_recover(oa_targets[i].table);
+}
+
+static void start(void)
+{
+    /* libompalloc starts first, and so its fork handlers nest inside these. */
+    oa_records_start();
+    if (pthread_atfork(before_fork, in_parent, in_child) != 0)
+        oa_warn("no memory for fork handlers; a forked child must not use a device");
+}
+
+/* ---- Coming ---- */
+
+static int match_object(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    struct object *object = context;
+    struct oa_range extent = {UINTPTR_MAX, 0};
+    for (const Elf64_Phdr *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
+         segment++) {
+        if (segment->p_type == PT_LOAD) {
+            extent.begin = oa_min(extent.begin, info->dlpi_addr + segment->p_vaddr);
+            extent.end = oa_max(extent.end, info->dlpi_addr + segment->p_vaddr + segment->p_memsz);
+        }
+    }
+    if (!oa_range_has(extent, object->inside))
+        return 0;
+    object->extent = extent;
+    object->is_program = info->dlpi_name[0] == '\0';
+    (void)snprintf(object->file.text, sizeof object->file.text, "%s",
+                   object->is_program ? program_invocation_name : info->dlpi_name);
+    return 1;
+}
+
+static bool has_known_symbols(const struct oa_binary *binary)
+{
+    if (((uintptr_t)binary->symbols_end - (uintptr_t)binary->symbols) % sizeof *binary->symbols !=
+        0)
+        return false;
+    for (const struct oa_symbol *symbol = binary->symbols; symbol < binary->symbols_end; symbol++)
+        if (symbol->zero != 0 || symbol->version != OA_SYMBOL_VERSION)
+            return false;
+    return true;
+}
+
+static void note_requirements(const struct oa_binary *binary)
+{
+    for (const struct oa_symbol *symbol = binary->symbols; symbol < binary->symbols_end; symbol++)
+        if (symbol->language == OA_SYMBOL_OF_OPENMP && (symbol->flags & OA_SYMBOL_REQUIRES) &&
+            (symbol->requirements & OA_REQUIRES_SHARED_MEMORY))
+            atomic_store_explicit(&oa_shares_memory, true, memory_order_relaxed);
+}
+
+static const char *describe_image(const struct oa_embedded_image *image)
+{
+    Elf64_Ehdr header;
+    if (oa_image_size(image) < sizeof header || memcmp(image->start, ELFMAG, SELFMAG) != 0)
+        return "is not an ELF file";
+    memcpy(&header, image->start, sizeof header);
+    return header.e_machine == EM_CUDA     ? "is for an NVIDIA GPU"
+           : header.e_machine == EM_AMDGPU ? "is for an AMD GPU"
+                                           : "is not a shared object for this processor";
+}
+
+static bool open_targets(const struct oa_binary *binary)
+{
+    bool usable = false;
+    for (int32_t i = 0; i < binary->image_count; i++)
+        usable |= oa_targets_open_for(binary->images[i].start, oa_image_size(&binary->images[i]));
+    return usable;
+}
+
+void oa_binaries_add(const struct oa_binary *binary)
+{
+    static pthread_once_t starting = PTHREAD_ONCE_INIT;
+    if (oa_settings()->offload == OA_OFFLOAD_DISABLED || binary->image_count <= 0)
+        return;
+    struct object object = {.inside = (uintptr_t)binary, .file = {"a binary"}};
+    dl_iterate_phdr(match_object, &object);
+    if (!has_known_symbols(binary)) {
+        oa_warn("cannot use the offload code of %s: its entries are not of version %d, which "
+                "clang 22 writes",
+                object.file.text, OA_SYMBOL_VERSION);
+        return;
+    }
+    pthread_once(&starting, start);
+    struct record *record = oa_records_require(NULL, sizeof *record);
+    pthread_mutex_lock(&lock);
+    bool usable = open_targets(binary);
+    if (usable) {
+        note_requirements(binary);
+        new_edition();
+        *record = (struct record){.binary = binary, .serial = edition(), .object = object};
+        oa_list_append(&records, &record->link);
+    }
+    pthread_mutex_unlock(&lock);
+    if (!usable) {
+        oa_free(record);
+        oa_warn("cannot use the offload code of %s: its image %s, and no device here runs that",
+                object.file.text, describe_image(binary->images));
+    }
+}
+
+/* ---- Going ---- */
+
+void oa_binaries_remove(const struct oa_binary *binary)
+{
+    struct record *record = NULL;
+    pthread_mutex_lock(&lock);
+    OA_LIST_EACH (link, &records) {
+        struct record *candidate = OA_ITEM(link, struct record, link);
+        /* The program itself goes only at exit, when other threads may still be in its regions. */
+        if (candidate->binary == binary && !candidate->object.is_program)
+            record = candidate;
+    }
+    if (record) {
+        oa_list_remove(&record->link);
+        new_edition();
+    }
+    for (int i = 0; record && i < oa_target_count(); i++) {
+        if (record->on[i].load)
+            oa_load_withdraw(record->on[i].load);
+        oa_table_forget_names(oa_targets[i].table, record->object.extent);
+    }
+    pthread_mutex_unlock(&lock);
+    for (int i = 0; record && i < OA_MAX_TARGETS; i++)
+        if (record->on[i].load)
+            oa_load_discard(record->on[i].load);
+    oa_free(record);
+}
+
+/* ---- Loading ---- */
+
+static struct record *first_unloaded(int number)
+{
+    OA_LIST_EACH (link, &records) {
+        struct record *record = OA_ITEM(link, struct record, link);
+        if (record->on[number].state != DONE)
+            return record;
+    }
+    return NULL;
+}
+
+/* Lets go of the lock meanwhile. */
+static void load_image(struct oa_target *target, struct record *record)
+{
+    int number = target->device.number;
+    struct oa_load *load = oa_load_prepare(target, record->binary);
+    record->on[number].state = load ? LOADING : DONE;
+    if (!load)
+        return;
+    uint64_t serial = record->serial;
+    struct oa_words file = record->object.file;
+    pthread_mutex_unlock(&lock);
+    oa_load_run(load, file.text);
+    pthread_mutex_lock(&lock);
+    /* Records are only appended, so this one is still the first unless it is done or gone. */
+    record = first_unloaded(number);
+    if (record && record->serial == serial) {
+        oa_load_publish(load, atomic_load_explicit(&oa_shares_memory, memory_order_relaxed));
+        record->on[number] = (struct placement){DONE, load};
+        return;
+    }
+    pthread_mutex_unlock(&lock);
+    oa_load_discard(load);
+    pthread_mutex_lock(&lock);
+}
+
+void oa_target_load_images(struct oa_target *target)
+{
+    int number = target->device.number, waited = 0;
+    pthread_mutex_lock(&lock);
+    for (struct record *record; (record = first_unloaded(number));) {
+        if (record->on[number].state == NOT_LOADED || waited++ >= PATIENCE_MILLISECONDS) {
+            load_image(target, record);
+            continue;
+        }
+        pthread_mutex_unlock(&lock);
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+        pthread_mutex_lock(&lock);
+    }
+    /* Release: see oa_target_prepare. */
+    atomic_store_explicit(&target->edition, edition(), memory_order_release);
+    pthread_mutex_unlock(&lock);
+}
+
+/* ---- Kernels ---- */
+
+void *oa_target_kernel(struct oa_target *target, const void *region)
+{
+    /* Each thread remembers its recent kernels, so that launches share no lock. */
+    static __thread struct recent {
+        const void *region;
+        const struct oa_target *target;
+        uint64_t edition;
+        void *kernel;
+    } recents[64];
+    /* Markers are single bytes, side by side. */
+    struct recent *recent =
+        &recents[((uintptr_t)region + 16 * (uintptr_t)target->device.number) % OA_COUNT(recents)];
+    if (OA_LIKELY(recent->region == region && recent->target == target &&
+                  recent->edition == edition()))
+        return recent->kernel;
+    pthread_mutex_lock(&lock);
+    void *kernel = oa_target_find_kernel(target, (uintptr_t)region);
+    *recent = (struct recent){region, target, edition(), kernel};
+    pthread_mutex_unlock(&lock);
+    return kernel;
+}

@@ -1,0 +1,85 @@
+pkgconfig_DATA += offload/ompalloc-offload.pc
+
+OFFLOAD_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir) -I$(srcdir)/liballoc
+OFFLOAD_SONAME = libomptarget.so.22.1
+
+# It stands in for LLVM's library, so it has that one's soname, and a folder of its own in which
+# only programs that ask for it look. libompalloc is named by its file, which spares libtool a
+# second link at installation.
+offloaddir = $(pkglibdir)
+offload_LTLIBRARIES = offload/libomptarget.la
+offload_libomptarget_la_CPPFLAGS = $(OFFLOAD_CPPFLAGS)
+offload_libomptarget_la_CFLAGS = $(CORE_CFLAGS)
+offload_libomptarget_la_LDFLAGS = -avoid-version -shrext .so.22.1 \
+	-Wl,--version-script=$(srcdir)/offload/abi/libomptarget.map \
+	-Wl,-z,nodelete -Wl,-Bsymbolic-functions -Wl,-rpath,'$$ORIGIN/..' \
+	-Wl,.libs/libompalloc.so
+EXTRA_offload_libomptarget_la_DEPENDENCIES = libompalloc.la offload/abi/libomptarget.map
+EXTRA_DIST += offload/abi/libomptarget.map
+offload_libomptarget_la_SOURCES = \
+	liballoc/base/message.c \
+	liballoc/base/text.c \
+	offload/abi/copies.c \
+	offload/abi/directives.c \
+	offload/abi/memory.c \
+	offload/abi/routine.h \
+	offload/base/compiler.h \
+	offload/base/libomp.c \
+	offload/base/libomp.h \
+	offload/base/range.h \
+	offload/base/records.c \
+	offload/base/records.h \
+	offload/base/report.c \
+	offload/base/report.h \
+	offload/base/settings.c \
+	offload/base/settings.h \
+	offload/device/device.h \
+	offload/device/host.c \
+	offload/device/host_image.c \
+	offload/device/host_image.h \
+	offload/image/binaries.c \
+	offload/image/binaries.h \
+	offload/image/load.c \
+	offload/image/load.h \
+	offload/image/targets.c \
+	offload/image/targets.h \
+	offload/map/construct.c \
+	offload/map/construct.h \
+	offload/map/placement.c \
+	offload/map/placement.h \
+	offload/map/region.c \
+	offload/map/region.h \
+	offload/map/resolve.c \
+	offload/map/resolve.h \
+	offload/map/rules.c \
+	offload/map/rules.h \
+	offload/map/strided.c \
+	offload/map/strided.h \
+	offload/map/transfer.c \
+	offload/map/transfer.h \
+	offload/table/backoff.c \
+	offload/table/backoff.h \
+	offload/table/fixed.c \
+	offload/table/fixed.h \
+	offload/table/index.c \
+	offload/table/index.h \
+	offload/table/mapping.c \
+	offload/table/mapping.h \
+	offload/table/survey.c \
+	offload/table/survey.h \
+	offload/table/table.c \
+	offload/table/table.h
+
+# The linker finds it only under the short name.
+install-data-hook:
+	cd '$(DESTDIR)$(offloaddir)' && rm -f libomptarget.la && \
+	    ln -sf $(OFFLOAD_SONAME) libomptarget.so
+uninstall-hook:
+	cd '$(DESTDIR)$(offloaddir)' && rm -f libomptarget.so $(OFFLOAD_SONAME)
+
+# The same layout in the build tree, for `ompalloc run`, the examples and the benchmark.
+OFFLOAD_IN_TREE = .libs/ompalloc/$(OFFLOAD_SONAME)
+all-local: $(OFFLOAD_IN_TREE)
+$(OFFLOAD_IN_TREE): offload/libomptarget.la
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && rm -f $@ && cp offload/.libs/$(OFFLOAD_SONAME) $@ && \
+	    ln -sf $(OFFLOAD_SONAME) $(@D)/libomptarget.so

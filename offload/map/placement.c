@@ -1,0 +1,25 @@
+/* The compiler passes no alignment, so the host address has to show it: that of the item, or that
+ * of its base when it is a member or a section.
+ *
+ * Most of what an address shows is chance. No type is aligned to more than its size, and no
+ * instruction needs more than 64 bytes, so that much is always kept. A variable may still be
+ * declared with more, and up to 4 KiB is kept for it too, except among a crowd of small mappings.
+ * Those are the slices of an array, which would take four times their size. */
+#include "offload/map/placement.h"
+
+enum { VECTOR = 64, PAGE = 4096, CROWD = 256 };
+
+uintptr_t oa_place_item(const struct oa_construct *construct, const struct oa_item *item,
+                        size_t crowd, uint16_t *padding)
+{
+    size_t most = oa_max((size_t)1 << oa_log2(item->size), crowd < CROWD ? PAGE : VECTOR);
+    size_t of_item = oa_lowest_bit(item->begin | oa_min(most, OA_GIB));
+    size_t of_base = oa_lowest_bit(item->base | oa_min(most, PAGE));
+    size_t alignment = oa_max(of_item, of_base);
+    *padding = (uint16_t)(item->begin & (alignment - 1));
+    void *block =
+        oa_aligned_alloc(alignment, *padding + item->size, construct->target->device.memory);
+    if (!block)
+        OA_REFUSE_ITEM(construct, "cannot map", item, ": %s", oa_status_text(oa_last_status()));
+    return (uintptr_t)block + *padding;
+}

@@ -1,0 +1,126 @@
+#include "offload/map/region.h"
+
+#include <inttypes.h>
+
+#include "offload/base/records.h"
+#include "offload/image/binaries.h"
+#include "offload/map/placement.h"
+#include "offload/map/rules.h"
+#include "offload/map/transfer.h"
+#include "offload/table/survey.h"
+
+/* ---- Private copies, which are the launch's alone and never in the table ---- */
+
+static bool has_private_copy(const struct oa_item *item)
+{
+    return (item->type & (OA_MAP_PRIVATE | OA_MAP_LITERAL)) == OA_MAP_PRIVATE && item->size > 0;
+}
+
+static void make_private_copies(struct oa_construct *construct, uint32_t count)
+{
+    for (struct oa_item *item = construct->items; item < construct->items + count; item++) {
+        if (!has_private_copy(item))
+            continue;
+        uintptr_t device = oa_place_item(construct, item, 0, &item->padding);
+        item->shift = device - item->begin;
+        item->is_mapped = true;
+        if (item->type & OA_MAP_TO)
+            oa_queue_copy(&construct->queue, device, item->begin, item->size, OA_TO_DEVICE);
+    }
+}
+
+static void free_private_copies(const struct oa_construct *construct, uint32_t count)
+{
+    for (const struct oa_item *item = construct->items; item < construct->items + count; item++)
+        if (has_private_copy(item))
+            oa_free((void *)(item->begin + item->shift - item->padding));
+}
+
+static const struct oa_item *private_copy_of(const struct oa_construct *construct, uint32_t count,
+                                             uintptr_t address)
+{
+    for (const struct oa_item *item = construct->items; item < construct->items + count; item++)
+        if (has_private_copy(item) && oa_range_has(oa_item_range(item), address))
+            return item;
+    return NULL;
+}
+
+/* A lambda is usually private, and so is a scalar that it has captured by reference. */
+static void bind_captures(struct oa_construct *construct, uint32_t count)
+{
+    for (uint32_t i = count; i < construct->item_count; i++) {
+        struct oa_item *pointer = &construct->items[i];
+        if (pointer->role != OA_POINTER || !(pointer->type & OA_MAP_LITERAL))
+            continue;
+        struct oa_item *captured = &construct->items[pointer->partner];
+        const struct oa_item *lambda = private_copy_of(construct, count, pointer->begin);
+        const struct oa_item *variable = private_copy_of(construct, count, captured->begin);
+        if (variable)
+            captured->shift = variable->shift;
+        if (lambda)
+            oa_transfer_pointer(construct, pointer, lambda->shift);
+    }
+}
+
+/* ---- Launching ---- */
+
+static void launch(struct oa_construct *construct, void *kernel,
+                   const struct oa_region_arguments *region)
+{
+    uintptr_t few[OA_FEW_ITEMS];
+    uintptr_t *arguments = region->count <= OA_COUNT(few)
+                               ? few
+                               : oa_records_require(NULL, region->count * sizeof *few);
+    size_t count = 0;
+    for (uint32_t i = 0; i < region->count; i++) {
+        if (!(region->types[i] & OA_MAP_ARGUMENT))
+            continue;
+        arguments[count++] = oa_device_base(construct, i);
+        if (oa_tells(OA_TELL_ARGUMENTS))
+            oa_construct_tell(construct, "passes", &construct->items[i], " as 0x%" PRIxPTR,
+                              arguments[count - 1]);
+    }
+    const struct oa_device *device = &construct->target->device;
+    if (oa_tells(OA_TELL_LAUNCHES))
+        oa_warn("%s: device %d: launches the region, with %zu argument%s",
+                oa_show_location(construct->location).text, device->number, count,
+                count == 1 ? "" : "s");
+    device->operations->launch(&construct->queue,
+                               &(struct oa_launch){kernel, arguments, count, region});
+    oa_construct_finish(construct);
+    if (arguments != few)
+        oa_free(arguments);
+}
+
+void oa_region_run(struct oa_target *target, const struct oa_location *location, const void *marker,
+                   const struct oa_region_arguments *region)
+{
+    void *kernel = oa_target_kernel(target, marker);
+    if (OA_UNLIKELY(!kernel))
+        OA_FATAL("%s: device %d: cannot run the region: no image has code for it on this device",
+                 oa_show_location(location).text, target->device.number);
+    uint32_t count = region->count;
+    struct oa_clauses clauses = {count,         region->bases, region->begins, region->sizes,
+                                 region->types, region->names, region->mappers};
+    uint64_t types = 0;
+    for (uint32_t i = 0; i < count; i++)
+        types |= region->types[i];
+
+    struct oa_construct construct;
+    oa_construct_open(&construct, target, location, OA_ENTER, &clauses);
+    construct.is_region = true;
+    if (construct.sorted_count > 0)
+        oa_map_enter(&construct);
+    if (types & OA_MAP_PRIVATE) {
+        make_private_copies(&construct, count);
+        bind_captures(&construct, count);
+    }
+    launch(&construct, kernel, region);
+    if (construct.use_count > 0)
+        oa_map_exit_region(&construct);
+    if (types & OA_MAP_PRIVATE)
+        free_private_copies(&construct, count);
+    oa_construct_close(&construct);
+    if (oa_tells(OA_TELL_TABLE))
+        oa_table_dump(target->table, target->device.number);
+}

@@ -1,0 +1,134 @@
+/* Copies go around attached pointers rather than over them. Mending a pointer afterwards would show
+ * a running region, or another host thread, the other side's address for a moment. */
+#include "offload/map/transfer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "offload/base/records.h"
+#include "offload/map/strided.h"
+
+/* How many attached pointers end at or below ADDRESS. */
+static size_t attachments_before(const struct oa_attachments *attachments, uintptr_t address)
+{
+    size_t low = 0, high = attachments->count;
+    if (high > 0 && attachments->pointers[high - 1] + sizeof(void *) <= address)
+        return high;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (attachments->pointers[middle] + sizeof(void *) <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* ---- Data ---- */
+
+static inline void copy_bytes(struct oa_queue *queue, uintptr_t shift, struct oa_range range,
+                              bool to_device)
+{
+    if (range.begin >= range.end)
+        return;
+    if (to_device)
+        oa_queue_copy(queue, range.begin + shift, range.begin, oa_range_size(range), OA_TO_DEVICE);
+    else
+        oa_queue_copy(queue, range.begin, range.begin + shift, oa_range_size(range),
+                      OA_FROM_DEVICE);
+}
+
+static void copy_range(struct oa_queue *queue, const struct oa_mapping *mapping,
+                       struct oa_range range, bool to_device)
+{
+    const struct oa_attachments *attachments = mapping->attachments;
+    uintptr_t shift = oa_mapping_shift(mapping);
+    for (size_t i = attachments ? attachments_before(attachments, range.begin) : 0;
+         attachments && i < attachments->count && attachments->pointers[i] < range.end; i++) {
+        copy_bytes(queue, shift, (struct oa_range){range.begin, attachments->pointers[i]},
+                   to_device);
+        range.begin = attachments->pointers[i] + sizeof(void *);
+    }
+    copy_bytes(queue, shift, range, to_device);
+}
+
+static __attribute__((noinline)) void copy_strided(struct oa_queue *queue,
+                                                   const struct oa_mapping *mapping,
+                                                   const struct oa_item *item, bool to_device)
+{
+    struct oa_runs runs = oa_runs_of(item);
+    for (struct oa_range run; oa_runs_next(&runs, &run);)
+        copy_range(queue, mapping, run, to_device);
+}
+
+void oa_transfer_items(struct oa_construct *construct, const struct oa_use *use, uint64_t wanted)
+{
+    /* Items that touch, such as the elements that a mapper lists, make one copy. */
+    struct oa_range pending = {0, 0};
+    bool to_device = wanted & OA_MAP_TO;
+    for (uint32_t place = use->first; place < use->end; place++) {
+        const struct oa_item *item = construct->sorted[place];
+        if ((item->type & wanted) != wanted || item->size == 0 || !item->is_mapped)
+            continue;
+        if (oa_tells(OA_TELL_COPIES))
+            oa_construct_tell(construct, "copies", item, " %s 0x%" PRIxPTR,
+                              to_device ? "to" : "from", item->begin + item->shift);
+        if (OA_UNLIKELY(item->type & OA_MAP_STRIDED)) {
+            copy_strided(&construct->queue, use->mapping, item, to_device);
+        } else if (item->begin <= pending.end) {
+            pending.end = oa_max(pending.end, item->begin + item->size);
+        } else {
+            if (pending.end != 0)
+                copy_range(&construct->queue, use->mapping, pending, to_device);
+            pending = oa_item_range(item);
+        }
+    }
+    if (pending.end != 0)
+        copy_range(&construct->queue, use->mapping, pending, to_device);
+}
+
+/* ---- Pointers ---- */
+
+static void note_attachment(struct oa_mapping *mapping, uintptr_t pointer)
+{
+    struct oa_attachments *list = mapping->attachments;
+    size_t count = list ? list->count : 0, place = list ? attachments_before(list, pointer) : 0;
+    if (place < count && list->pointers[place] == pointer)
+        return;
+    if (!list || count == list->capacity) {
+        size_t capacity = 2 * count + 6;
+        list = oa_records_require(list, sizeof *list + capacity * sizeof *list->pointers);
+        list->capacity = capacity;
+        mapping->attachments = list;
+    }
+    memmove(&list->pointers[place + 1], &list->pointers[place], (count - place) * sizeof pointer);
+    list->pointers[place] = pointer;
+    list->count = count + 1;
+}
+
+void oa_transfer_pointer(struct oa_construct *construct, struct oa_item *pointer, uintptr_t shift)
+{
+    const struct oa_item *pointee = oa_item_at(construct, pointer->partner);
+    memcpy(&pointer->device_value, (void *)pointer->begin, sizeof(void *));
+    pointer->device_value += pointee->shift;
+    if (oa_tells(OA_TELL_CHANGES))
+        oa_construct_tell(construct, "attaches the pointer to", pointee,
+                          ", which lies at 0x%" PRIxPTR, pointer->begin);
+    oa_queue_copy(&construct->queue, pointer->begin + shift, (uintptr_t)&pointer->device_value,
+                  sizeof(void *), OA_TO_DEVICE);
+}
+
+void oa_transfer_pointers(struct oa_construct *construct, const struct oa_use *use)
+{
+    for (uint32_t place = use->first; place < use->end; place++) {
+        struct oa_item *item = construct->sorted[place];
+        if (item->role != OA_POINTER || use->mapping->host.end - item->begin < sizeof(void *))
+            continue;
+        const struct oa_item *pointee = oa_item_at(construct, item->partner);
+        if (pointee->is_mapped &&
+            (use->is_new || pointee->is_new || (item->type & OA_MAP_ALWAYS))) {
+            note_attachment(use->mapping, item->begin);
+            oa_transfer_pointer(construct, item, item->shift);
+        }
+    }
+}
