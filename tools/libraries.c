@@ -57,5 +57,5 @@ bool preload_library(const char *name)
         return prepend("LD_PRELOAD", path);
     /* The loader splits LD_PRELOAD at spaces too, but not LD_LIBRARY_PATH. */
     *strrchr(path, '/') = '\0';
-    return prepend("LD_LIBRARY_PATH", path) && prepend("LD_PRELOAD", name);
+    return prepend("LD_LIBRARY_PATH", path) && prepend("LD_PRELOAD", basename(name));
 }

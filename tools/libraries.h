@@ -6,6 +6,7 @@
 
 #define MAIN_LIBRARY "libompalloc.so.0"
 #define JEMALLOC_LIBRARY "libompalloc-jemalloc.so.0"
+#define OFFLOAD_LIBRARY "ompalloc/libomptarget.so.22.1"
 
 bool library_is_installed(const char *name);
 

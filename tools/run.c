@@ -18,14 +18,16 @@ enum { EXIT_OWN_FAULT = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 static const char usage[] =
     "Usage: ompalloc run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
-    "Runs PROGRAM with its OpenMP allocators replaced by ompalloc.\n"
+    "Runs PROGRAM with its OpenMP allocators and offload runtime replaced by ompalloc.\n"
     "\n"
     "  --malloc ALLOCATOR   also place malloc, new and Fortran's allocate. ALLOCATOR is a name\n"
     "                       such as high_bw or large_cap, or any value of OMP_ALLOCATOR\n"
-    "  --min-size SIZE      place only blocks of at least SIZE, such as 64K or 1MiB\n";
+    "  --min-size SIZE      place only blocks of at least SIZE, such as 64K or 1MiB\n"
+    "  --no-offload         keep the libomptarget that PROGRAM was linked with\n";
 
 struct settings {
     const char *allocator, *min_size;
+    bool keeps_offload;
 };
 
 static bool check_settings(const struct settings *settings)
@@ -49,6 +51,9 @@ static bool set_up_environment(const struct settings *settings)
     enum oa_provider_choice provider;
     struct oa_complaint unused; /* the library will name a wrong value */
     oa_provider_from_text(getenv("OMPALLOC_PROVIDER"), &provider, &unused);
+    /* Preloaded, since a search path would lose to the program's DT_RPATH. */
+    if (!settings->keeps_offload && !preload_library(OFFLOAD_LIBRARY))
+        return false;
     if (!settings->allocator) {
         bool with_jemalloc =
             provider == OA_PROVIDER_JEMALLOC && library_is_installed(JEMALLOC_LIBRARY);
@@ -71,14 +76,18 @@ int command_run(int argc, char **argv)
     static const struct option options[] = {{"help", no_argument, NULL, 'h'},
                                             {"malloc", required_argument, NULL, 'm'},
                                             {"min-size", required_argument, NULL, 's'},
+                                            {"no-offload", no_argument, NULL, 'n'},
                                             {0}};
     struct settings settings = {0};
     for (int option; (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1;) {
         if (option == 'h')
             return fputs(usage, stdout) < 0;
-        if (option != 'm' && option != 's')
+        if (option == 'n')
+            settings.keeps_offload = true;
+        else if (option == 'm' || option == 's')
+            *(option == 'm' ? &settings.allocator : &settings.min_size) = optarg;
+        else
             return refuse_option(option, argv);
-        *(option == 'm' ? &settings.allocator : &settings.min_size) = optarg;
     }
     if (!check_settings(&settings))
         return EXIT_USAGE;
