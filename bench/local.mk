@@ -24,6 +24,30 @@ bench_host_worker_LDFLAGS = -pie
 # bench/placement/compare builds this itself.
 EXTRA_DIST += bench/placement
 
-.PHONY: bench
+EXTRA_PROGRAMS += bench/offload-bench
+CLEANFILES += bench/offload-bench bench/offload-worker
+EXTRA_DIST += bench/offload/worker.c
+
+bench_offload_bench_SOURCES = $(bench_driver_sources) bench/offload/rows.c
+bench_offload_bench_CPPFLAGS = $(AM_CPPFLAGS) \
+	-DBENCH_WORKER='"$(abs_builddir)/bench/offload-worker"' \
+	-DBENCH_LIBRARY='"$(abs_builddir)/$(OFFLOAD_IN_TREE)"'
+
+# It has no run path, so the soname leads to LLVM's library unless ours is preloaded.
+bench/offload-worker: bench/offload/worker.c bench/offload-bench$(EXEEXT) $(OFFLOAD_IN_TREE)
+	$(AM_V_CC)$(TEST_CLANG_22) -O2 -g -D_GNU_SOURCE $(WARNING_CFLAGS) $(OFFLOAD_CFLAGS) \
+	    $(srcdir)/bench/offload/worker.c -L$(dir $(OFFLOAD_IN_TREE)) -o $@
+
+# Rows and peers differ between the two, so with BENCH_FLAGS `make bench` runs only the first.
+.PHONY: bench bench-offload
 bench: $(lib_LTLIBRARIES) bench/host-bench bench/host-worker
 	$(AM_V_at)bench/host-bench $(BENCH_FLAGS)
+	$(AM_V_at)$(if $(BENCH_FLAGS),,echo && $(MAKE) $(AM_MAKEFLAGS) bench-offload)
+
+if CAN_OFFLOAD
+bench-offload: bench/offload-worker
+	$(AM_V_at)bench/offload-bench $(BENCH_FLAGS)
+else
+bench-offload:
+	@echo "# The offload benchmark is left out: configure found no clang-22 that can offload"
+endif
