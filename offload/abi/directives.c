@@ -89,7 +89,7 @@ static inline void map(enum oa_phase phase, const struct oa_location *location, 
     if (!target)
         return;
     struct oa_construct construct;
-    oa_construct_open(&construct, target, location, phase, clauses);
+    oa_construct_open(&construct, target, location, phase, false, clauses);
     if (phase == OA_ENTER)
         oa_map_enter(&construct);
     else if (phase == OA_EXIT)

@@ -87,6 +87,9 @@ static void describe_attachment(struct oa_construct *construct, uint32_t index)
             (struct oa_item){item.begin, .base = item.begin, .name = item.name, .role = OA_PROBE};
     }
     make_pointer(&construct->items[index], item.base, pointee);
+    /* In shared memory a region may read the host's pointer, which could not lead to a copy. */
+    if (construct->is_region && !(construct->items[pointee].type & OA_MAP_ARGUMENT))
+        construct->items[pointee].type &= ~(uint64_t)OA_MAP_CLOSE;
 }
 
 /* The item is the pointee. With OA_MAP_LITERAL it is what a lambda has captured, and not mapped. */
@@ -98,7 +101,7 @@ static void describe_pointee(struct oa_construct *construct, uint32_t index)
         (struct oa_item){.type = OA_MAP_ALWAYS | (item->type & OA_MAP_LITERAL), .name = item->name};
     make_pointer(pointer, item->base, index);
     memcpy(&item->base, (void *)pointer->begin, sizeof item->base);
-    /* In shared memory the pointer is the host's, and could not lead to a copy. */
+    /* As in describe_attachment. */
     item->type &= ~(uint64_t)OA_MAP_CLOSE;
     if (item->type & OA_MAP_LITERAL) {
         item->role = OA_PROBE;
@@ -201,6 +204,21 @@ static void expand(struct oa_construct *construct, uint32_t index, oa_mapper *ma
 
 /* ---- Reading the clauses ---- */
 
+/* For a member that is a C++ reference, the compiler gives the address of the object in place of
+ * that of the reference. The reference is the word in the parent that holds the item's address. */
+static void find_reference(struct oa_item *item, const struct oa_item *parent)
+{
+    size_t offset = oa_gap_to_alignment((void *)parent->begin, sizeof(void *));
+    if (memcmp((void *)item->base, &item->begin, sizeof(void *)) == 0)
+        return;
+    for (; offset + sizeof(void *) <= parent->size; offset += sizeof(void *)) {
+        if (memcmp((void *)(parent->begin + offset), &item->begin, sizeof(void *)) == 0) {
+            item->base = parent->begin + offset;
+            return;
+        }
+    }
+}
+
 static void read_clause(struct oa_construct *construct, const struct oa_clauses *clauses,
                         uint32_t index)
 {
@@ -209,6 +227,11 @@ static void read_clause(struct oa_construct *construct, const struct oa_clauses 
         (struct oa_item){(uintptr_t)clauses->begins[index], (size_t)clauses->sizes[index],
                          .base = (uintptr_t)clauses->bases[index], .type = clauses->types[index],
                          .name = clauses->names ? clauses->names[index] : NULL};
+    uint64_t parent = item->type >> OA_MAP_PARENT_SHIFT;
+    if (OA_UNLIKELY((item->type & (OA_MAP_POINTEE | OA_MAP_LITERAL)) == OA_MAP_POINTEE) &&
+        parent > 0 && parent <= index && construct->phase == OA_ENTER &&
+        item->base == (uintptr_t)clauses->bases[parent - 1])
+        find_reference(item, &construct->items[parent - 1]);
     if (OA_UNLIKELY(item->type & OA_MAP_STRIDED) && construct->phase == OA_UPDATE) {
         oa_strided_decode(construct, clauses, index);
     } else {
@@ -269,13 +292,13 @@ void oa_construct_sort_again(struct oa_construct *construct, uint32_t place)
 /* ---- Opening and closing ---- */
 
 void oa_construct_open(struct oa_construct *construct, struct oa_target *target,
-                       const struct oa_location *location, enum oa_phase phase,
+                       const struct oa_location *location, enum oa_phase phase, bool is_region,
                        const struct oa_clauses *clauses)
 {
     construct->target = target;
     construct->location = location;
     construct->phase = phase;
-    construct->is_region = false;
+    construct->is_region = is_region;
     construct->items = construct->few_items;
     construct->capacity = OA_FEW_ITEMS;
     construct->item_count = construct->use_count = 0;

@@ -74,7 +74,7 @@ struct oa_construct {
 
 /* Reads the clauses, runs their mappers, and sorts the items. */
 void oa_construct_open(struct oa_construct *construct, struct oa_target *target,
-                       const struct oa_location *location, enum oa_phase phase,
+                       const struct oa_location *location, enum oa_phase phase, bool is_region,
                        const struct oa_clauses *clauses);
 void oa_construct_close(struct oa_construct *construct);
 

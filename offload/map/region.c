@@ -107,8 +107,7 @@ void oa_region_run(struct oa_target *target, const struct oa_location *location,
         types |= region->types[i];
 
     struct oa_construct construct;
-    oa_construct_open(&construct, target, location, OA_ENTER, &clauses);
-    construct.is_region = true;
+    oa_construct_open(&construct, target, location, OA_ENTER, true, &clauses);
     if (construct.sorted_count > 0)
         oa_map_enter(&construct);
     if (types & OA_MAP_PRIVATE) {
