@@ -4,7 +4,7 @@ include tests/unit/local.mk
 endif
 check_PROGRAMS += $(UNIT_TESTS)
 
-EXTRA_DIST += tests/run tests/abi tests/api tests/command tests/malloc tests/placement tests/support
+EXTRA_DIST += tests/run tests/abi tests/api tests/command tests/malloc tests/offload tests/placement tests/support
 
 # Keeps the tally on the last line.
 AM_MAKEFLAGS = --no-print-directory
