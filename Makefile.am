@@ -11,11 +11,21 @@ lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 EXTRA_PROGRAMS =
 CLEANFILES =
+INSTALL_HOOKS =
+UNINSTALL_HOOKS =
 EXTRA_DIST = README.md docs scripts
 
 include liballoc/local.mk
+include liballoc/observe/local.mk
 include offload/local.mk
 include tools/local.mk
+include devicertl/local.mk
+include bindings/local.mk
 include examples/local.mk
 include tests/local.mk
 include bench/local.mk
+include bench/gpu/local.mk
+
+install-data-hook: $(INSTALL_HOOKS)
+uninstall-hook: $(UNINSTALL_HOOKS)
+.PHONY: $(INSTALL_HOOKS) $(UNINSTALL_HOOKS)

@@ -36,6 +36,9 @@ OA_SUMMARY([hwloc], [$($PKG_CONFIG --modversion hwloc)], [the library and the om
 m4_include([liballoc/configure.m4])
 m4_include([tests/configure.m4])
 m4_include([offload/configure.m4])
+m4_include([tools/configure.m4])
+m4_include([devicertl/configure.m4])
+m4_include([bindings/configure.m4])
 m4_include([bench/configure.m4])
 
 AC_CONFIG_FILES([Makefile liballoc/ompalloc.pc offload/ompalloc-offload.pc])

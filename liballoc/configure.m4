@@ -17,3 +17,17 @@ OA_OPTIONAL([jemalloc], [WITH_JEMALLOC],
     [the jemalloc provider and ompalloc run --malloc])
 OA_OPTIONAL([jansson], [WITH_JANSSON], [PKG_CHECK_MODULES([JANSSON], [jansson], [found=yes], [:])],
     [ompalloc info --json])
+
+dnl The GPU back ends need only the drivers' headers: the drivers are opened at run time.
+AC_ARG_VAR([CUDA_HOME], [a CUDA toolkit or conda environment (default: /usr/local/cuda, /usr)])
+OA_OPTIONAL([cuda], [WITH_CUDA], [
+for oa_root in ${CUDA_HOME:-/usr/local/cuda /usr}; do
+    for oa_folder in "$oa_root/include" "$oa_root"/targets/*/include; do
+        AS_IF([test "$found" = no && test -r "$oa_folder/cuda.h"],
+            [found=yes CUDA_ROOT=$oa_root CUDA_CPPFLAGS="-idirafter $oa_folder"])
+    done
+done], [NVIDIA GPUs (cuda.h)])
+AC_SUBST([CUDA_ROOT])
+AC_SUBST([CUDA_CPPFLAGS])
+OA_OPTIONAL([hsa], [WITH_HSA], [AC_CHECK_HEADER([hsa/hsa_ext_amd.h], [found=yes])],
+    [AMD GPUs (hsa.h)])

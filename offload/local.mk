@@ -71,10 +71,12 @@ offload_libomptarget_la_SOURCES = \
 	offload/table/table.h
 
 # The linker finds it only under the short name.
-install-data-hook:
+INSTALL_HOOKS += install-offload-link
+install-offload-link: install-offloadLTLIBRARIES
 	cd '$(DESTDIR)$(offloaddir)' && rm -f libomptarget.la && \
 	    ln -sf $(OFFLOAD_SONAME) libomptarget.so
-uninstall-hook:
+UNINSTALL_HOOKS += uninstall-offload-link
+uninstall-offload-link:
 	cd '$(DESTDIR)$(offloaddir)' && rm -f libomptarget.so $(OFFLOAD_SONAME)
 
 # The same layout in the build tree, for `ompalloc run`, the examples and the benchmark.

@@ -2,6 +2,10 @@ UNIT_TESTS =
 if HAVE_CMOCKA
 include tests/unit/local.mk
 endif
+include tests/stand_in/local.mk
+include tests/gpu/local.mk
+include tests/device/local.mk
+include tests/report/local.mk
 check_PROGRAMS += $(UNIT_TESTS)
 
 EXTRA_DIST += tests/run tests/abi tests/api tests/command tests/malloc tests/offload tests/placement tests/support

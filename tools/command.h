@@ -4,7 +4,9 @@
 
 enum { EXIT_USAGE = 2 };
 
+int command_flags(int argc, char **argv);
 int command_info(int argc, char **argv);
+int command_report(int argc, char **argv);
 int command_run(int argc, char **argv);
 
 /* Says what is wrong, given getopt_long's ':' or '?', and returns EXIT_USAGE. */
