@@ -1,5 +1,5 @@
 include_HEADERS = include/ompalloc.h
-pkginclude_HEADERS = include/ompalloc/omp_handles.h
+pkginclude_HEADERS = include/ompalloc/gpu.h include/ompalloc/omp_handles.h
 noinst_HEADERS = include/ompalloc/descriptor.h
 pkgconfig_DATA = liballoc/ompalloc.pc
 
@@ -81,6 +81,10 @@ libcore_la_SOURCES = \
 	liballoc/heap/source.h \
 	liballoc/heap/store.c \
 	liballoc/heap/store.h \
+	liballoc/machine/calls.h \
+	liballoc/machine/cuda_driver.h \
+	liballoc/machine/gpu.h \
+	liballoc/machine/hsa_driver.h \
 	liballoc/machine/neighbourhood.c \
 	liballoc/machine/neighbourhood.h \
 	liballoc/machine/nodes.c \
