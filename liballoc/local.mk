@@ -3,6 +3,10 @@ pkginclude_HEADERS = include/ompalloc/gpu.h include/ompalloc/omp_handles.h
 noinst_HEADERS = include/ompalloc/descriptor.h
 pkgconfig_DATA = liballoc/ompalloc.pc
 
+# Other fragments add what `make gpu-bundle` packs.
+GPU_BUNDLE_PROGRAMS =
+GPU_BUNDLE_BENCHMARKS =
+
 CORE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/liballoc $(HWLOC_CFLAGS)
 CORE_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
 
