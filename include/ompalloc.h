@@ -42,7 +42,8 @@ typedef enum oa_status {
     OA_SPACE_FULL = 9,       /* the nodes, file or buffer behind the allocator have no room */
     OA_BINDING_REFUSED = 10, /* the kernel does not let this process place memory */
     OA_UNAVAILABLE = 11,     /* this machine or installation has no such memory */
-    OA_TOO_MANY = 12         /* a limit on the number of allocators or spaces */
+    OA_TOO_MANY = 12,        /* a limit on the number of allocators or spaces */
+    OA_DRIVER_ERROR = 13     /* a GPU's driver failed; a line on stderr has its words */
 } oa_status;
 
 /* A short phrase for any value. Never NULL. */
@@ -190,5 +191,7 @@ OA_PUBLIC void oa_trim(void);
 #ifdef __cplusplus
 }
 #endif
+
+#include <ompalloc/gpu.h>
 
 #endif

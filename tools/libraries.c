@@ -8,8 +8,7 @@
 #include "base/bits.h"
 #include "base/message.h"
 
-/* Looks beside the command first, so that a build tree and a moved prefix use their own. */
-static bool find_library(const char *name, char path[static PATH_MAX])
+bool find_library(const char *name, char path[static PATH_MAX])
 {
     char command[PATH_MAX], guess[2 * PATH_MAX];
     if (realpath("/proc/self/exe", command)) {

@@ -2,12 +2,15 @@
 #ifndef OA_TOOLS_LIBRARIES_H
 #define OA_TOOLS_LIBRARIES_H
 
+#include <limits.h>
 #include <stdbool.h>
 
 #define MAIN_LIBRARY "libompalloc.so.0"
 #define JEMALLOC_LIBRARY "libompalloc-jemalloc.so.0"
 #define OFFLOAD_LIBRARY "ompalloc/libomptarget.so.22.1"
 
+/* Looks beside the command first, so that a build tree and a moved prefix use their own. */
+bool find_library(const char *name, char path[static PATH_MAX]);
 bool library_is_installed(const char *name);
 
 /* Puts it ahead of what is preloaded already, for programs started from now on. Prints why not. */
