@@ -35,6 +35,7 @@ OA_SUMMARY([hwloc], [$($PKG_CONFIG --modversion hwloc)], [the library and the om
 
 m4_include([liballoc/configure.m4])
 m4_include([tests/configure.m4])
+m4_include([tests/gpusim/configure.m4])
 m4_include([offload/configure.m4])
 m4_include([tools/configure.m4])
 m4_include([devicertl/configure.m4])
