@@ -240,6 +240,8 @@ static void read_clause(struct oa_construct *construct, const struct oa_clauses 
         describe(construct, index);
     }
     item = &construct->items[index];
+    if (construct->phase == OA_UPDATE && item->role == OA_DATA && !(item->type & OA_MAP_STRIDED))
+        oa_strided_check_plain(construct, item);
     if (clauses->mappers && clauses->mappers[index] && item->role == OA_DATA && item->size > 0)
         expand(construct, index, clauses->mappers[index]);
 }

@@ -3,6 +3,63 @@
  * how many records there are, how long a row is, and where a struct's member lies. */
 #include "offload/map/strided.h"
 
+#include <ctype.h>
+#include <string.h>
+
+/* ---- Steps that only the item's name shows, and so only with -g ---- */
+
+/* A bit for each subscript that has a step other than 1, the last subscript's lowest. */
+struct steps {
+    uint64_t any, not_literal;
+};
+
+/* The compiler prints a section's colons without spaces, and that of ?: with them. */
+static struct steps steps_in(const char *name)
+{
+    struct steps steps = {0, 0};
+    int depth = 0, colons = 0;
+    bool is_single = false;
+    for (const char *at = name ? name + (*name == ';') : ""; *at && *at != ';'; at++) {
+        depth += (*at == '[' || *at == '(') - (*at == ']' || *at == ')');
+        if (*at == '[' && depth == 1) {
+            steps = (struct steps){steps.any << 1, steps.not_literal << 1};
+            colons = 0;
+        }
+        if (*at != ':' || depth != 1 || at[1] == ' ')
+            continue;
+        if (at[1] == ':' && at[2] && !isdigit((unsigned char)at[2])) {
+            at++; /* C++'s scope */
+        } else if (++colons == 1) {
+            is_single = strncmp(at, ":1:", 3) == 0;
+        } else if (at[1] != ']' && strncmp(at, ":1]", 3) != 0) {
+            steps.any |= 1;
+            steps.not_literal |= !is_single && !isdigit((unsigned char)at[1]);
+        }
+    }
+    return steps;
+}
+
+void oa_strided_check_plain(const struct oa_construct *construct, const struct oa_item *item)
+{
+    if (steps_in(item->name).not_literal)
+        OA_REFUSE_ITEM(construct, "cannot update", item,
+                       ": the compiler drops a step that is not a constant; update the elements "
+                       "in a loop");
+}
+
+static void check_outer_steps(const struct oa_construct *construct, const struct oa_item *item,
+                              const struct oa_stride *strides, int dimensions)
+{
+    uint64_t steps = steps_in(item->name).any;
+    for (int i = 0; i + 1 < dimensions; i++)
+        if (strides[i].start != 0 && (steps >> (dimensions - 1 - i) & 1))
+            OA_REFUSE_ITEM(construct, "cannot update", item,
+                           ": in an outer dimension, the compiler cannot pass both a start and a "
+                           "step; go through a pointer to the first row");
+}
+
+/* ---- Decoding ---- */
+
 /* SIZE is the number of records, unless the innermost count is a variable: then it is that count in
  * bytes. Gives zero if no record fits either reading. */
 static int count_dimensions(const struct oa_stride *strides, uint64_t size)
@@ -63,14 +120,19 @@ void oa_strided_decode(struct oa_construct *construct, const struct oa_clauses *
         if (strides[i].count > INT64_MAX || span > INT64_MAX)
             OA_REFUSE_ITEM(construct, "cannot update", item, ": a length is negative or too large");
     }
-    item->begin = item->type >> OA_MAP_PARENT_SHIFT
-                      ? first_of_member(construct, clauses, index)
-                      : first_of_array(item->base, strides, dimensions);
+    if (item->type >> OA_MAP_PARENT_SHIFT) {
+        item->begin = first_of_member(construct, clauses, index);
+    } else {
+        check_outer_steps(construct, item, strides, dimensions);
+        item->begin = first_of_array(item->base, strides, dimensions);
+    }
     item->size = oa_min((size_t)span, UINTPTR_MAX - item->begin);
     item->strides = strides;
     item->dimensions = (uint8_t)dimensions;
     item->role = OA_DATA;
 }
+
+/* ---- Walking ---- */
 
 struct oa_runs oa_runs_of(const struct oa_item *item)
 {

@@ -10,6 +10,9 @@ enum { OA_MAX_DIMENSIONS = 15 };
 void oa_strided_decode(struct oa_construct *construct, const struct oa_clauses *clauses,
                        uint32_t index);
 
+/* Refuses an item of an update that came as contiguous, if its name shows that it is not. */
+void oa_strided_check_plain(const struct oa_construct *construct, const struct oa_item *item);
+
 /* The contiguous pieces of a decoded item, ascending. */
 struct oa_runs {
     const struct oa_stride *strides;

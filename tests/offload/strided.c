@@ -74,6 +74,31 @@ static void start_and_step_in_an_outer_dimension(void)
 #pragma omp target update from(grid[1 : 2 : 3][2])
 }
 
+/* Misread, this one would still lie within the mapping. */
+static void the_same_in_fewer_rows(void)
+{
+#pragma omp target update from(grid[1 : 2 : 2][2])
+}
+
+static void variable_step(int step)
+{
+#pragma omp target update from(grid[1 : 2 : step])
+}
+
+CASE(what_only_looks_like_such_a_step_is_not_refused)
+{
+    int one = 1, *flat = prepare();
+#pragma omp target update from(flat[one > 0 ? 3 : 4 : 2])
+    EXPECT_MOVED(is_among(i, 3, 2, 1));
+#pragma omp target update from(flat[3 : 1 : one])
+    EXPECT_MOVED(i == 3);
+#pragma omp target update from(grid[1 : 2 : 1][2])
+    EXPECT_MOVED(is_among(row, 1, 2, 1) && column == 2);
+    int (*rows)[COLUMNS] = grid + 1;
+#pragma omp target update from(rows[0 : 2 : 2][2])
+    EXPECT_MOVED(is_among(row, 1, 2, 2) && column == 2);
+}
+
 static void member_above_another(void)
 {
 #pragma omp target update from(record.before, record.array[1 : 3 : 4])
@@ -83,5 +108,7 @@ CASE(what_the_compiler_leaves_out_is_refused)
 {
     prepare();
     EXPECT_REFUSAL(start_and_step_in_an_outer_dimension(), "both a start and a step");
+    EXPECT_REFUSAL(the_same_in_fewer_rows(), "both a start and a step");
+    EXPECT_REFUSAL(variable_step(2), "not a constant");
     EXPECT_REFUSAL(member_above_another(), "a directive of its own");
 }
