@@ -4,7 +4,7 @@ noinst_HEADERS = include/ompalloc/descriptor.h
 pkgconfig_DATA = liballoc/ompalloc.pc
 
 # Other fragments add what `make gpu-bundle` packs.
-GPU_BUNDLE_PROGRAMS =
+GPU_BUNDLE_TESTS =
 GPU_BUNDLE_BENCHMARKS =
 
 CORE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/liballoc $(HWLOC_CFLAGS)
