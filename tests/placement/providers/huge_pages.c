@@ -1,4 +1,4 @@
-/* Memory from the pool of vm.nr_hugepages. Each case leaves the pool empty. */
+/* Memory from the pool of vm.nr_hugepages. Each case sets the pool up afresh. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,6 +8,7 @@
 static void reserve(int node, const char *pages)
 {
     char path[100];
+    write_file("/proc/sys/vm/nr_hugepages", "0");
     snprintf(path, sizeof path,
              "/sys/devices/system/node/node%d/hugepages/hugepages-2048kB/nr_hugepages", node);
     write_file(path, pages);
@@ -23,6 +24,7 @@ static size_t free_huge_pages(void)
 
 CASE(an_empty_pool_goes_to_the_fallback)
 {
+    reserve(0, "0");
     CHECK(refused(oa_alloc(100, CREATE(OA_SPACE_HUGE_PAGES, NO_FALLBACK)), OA_SPACE_FULL));
     EXPECT_MESSAGE("huge_pages");
     void *block = touch(oa_alloc(3 * MIB, CREATE(OA_SPACE_HUGE_PAGES, {OA_TRAIT_PINNED, 0})), MIB);
@@ -55,7 +57,6 @@ CASE(a_nearest_block_is_never_put_on_the_other_socket)
     move_to_socket(0);
     EXPECT_ON(DRAM(0), oa_alloc(2 * MIB, near), 2 * MIB);
     reserve(0, "0");
-    reserve(1, "0");
 }
 
 /* memkind keeps what it has mapped, so this is not asked of it. */
