@@ -91,15 +91,15 @@ static oa_status add_slab(struct oa_arena *arena, unsigned size_class, bool smal
     oa_status status = oa_store_take(store, &request, &slab, &zeroed);
     if (status != OA_OK)
         return status;
-    if (!oa_slab_format(slab, size_class, arena->heap->pooled, store->shard)) {
+    if (!oa_slab_format(slab, size_class, arena->heap->tag_shift, store->shard)) {
         oa_store_give(store, slab, true);
         return OA_OUT_OF_MEMORY;
     }
     const struct oa_heap *heap = arena->heap;
-    slab->lane_offset = heap->pooled ? heap->lane_offset : OA_NO_OFFSET;
-    slab->bin_offset = heap->pooled || heap->lane_offset == OA_NO_OFFSET
-                           ? OA_NO_OFFSET
-                           : heap->lane_offset + size_class * OA_BIN_BYTES;
+    uint32_t offset = heap->watch ? OA_NO_OFFSET : heap->lane_offset;
+    slab->lane_offset = heap->pooled ? offset : OA_NO_OFFSET;
+    slab->bin_offset =
+        heap->pooled || offset == OA_NO_OFFSET ? OA_NO_OFFSET : offset + size_class * OA_BIN_BYTES;
     adopt(arena, slab);
     arena->slab_counts[size_class]++;
     oa_list_prepend(&arena->with_room[size_class], &slab->by_size);
@@ -113,7 +113,7 @@ static size_t take_from_slabs(struct oa_arena *arena, unsigned size_class,
     size_t taken = 0;
     OA_LIST_EACH (link, with_room) {
         struct oa_extent *slab = OA_ITEM(link, struct oa_extent, by_size);
-        taken += oa_slab_take(slab, arena->heap->pooled, tickets + taken, count - taken);
+        taken += oa_slab_take(slab, arena->heap->tag_shift, tickets + taken, count - taken);
         if (slab->free_count == 0)
             oa_list_remove(link);
         if (taken == count)
@@ -199,6 +199,7 @@ oa_status oa_arena_take_block(struct oa_arena *arena, size_t size, size_t alignm
         extent->state = OA_EXTENT_BLOCK;
         extent->requested = size;
         extent->moved = false;
+        atomic_init(&extent->note.site, 0);
         adopt(arena, extent);
         *block = extent->base;
     }

@@ -162,7 +162,7 @@ static bool describe(struct oa_extent *extent, const char *address, struct oa_bl
     size_t index;
     oa_slab_locate(extent, address, &index);
     bool pooled = extent->heap->pooled;
-    void *tag = oa_slab_tag(extent, index, pooled);
+    void *tag = oa_slab_tag(extent, index, extent->heap->tag_shift);
     size_t live = oa_tag_get(tag, pooled);
     *block = (struct oa_block){extent->base + index * extent->block_size,
                                pooled ? live : extent->block_size, extent->heap, extent, tag};

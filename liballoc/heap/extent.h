@@ -19,6 +19,13 @@ enum oa_extent_state {
     OA_EXTENT_SLAB
 };
 
+/* What is known of a block of a watched heap. In a slab it takes the place of the tag. */
+enum { OA_NOTE_SHIFT = 3 };
+struct oa_note {
+    _Atomic uint16_t tag, size;
+    _Atomic uint32_t site;
+};
+
 struct oa_extent {
     char *base;
     void *tags; /* a slab's tag for each block: see slab.h */
@@ -45,6 +52,7 @@ struct oa_extent {
     /* A bit for each block of a slab that is neither live nor in a thread's cache. It points to
      * inline_map, unless large pages force more blocks on a slab than that holds. */
     uint64_t *free_map;
+    struct oa_note note; /* a block's */
     _Alignas(OA_CACHE_LINE) uint64_t inline_map[OA_SLAB_USUAL_BLOCKS / 64];
 };
 

@@ -98,6 +98,9 @@ struct oa_heap *oa_heap_for(struct oa_account *account, struct oa_source *source
         heap->source = source;
         heap->lane_offset = take_lane_offset();
         heap->pooled = account->pooled;
+        /* Relaxed: the caller has stored it, and all who do store the same. */
+        heap->watch = atomic_load_explicit(&account->watch, memory_order_relaxed);
+        heap->tag_shift = heap->watch ? OA_NOTE_SHIFT : heap->pooled;
         heap->next = atomic_load_explicit(&account->heaps, memory_order_acquire);
         atomic_store_explicit(&account->heaps, heap, memory_order_release);
     }

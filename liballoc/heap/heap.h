@@ -29,6 +29,7 @@ struct oa_account {
     uint32_t seat;
     _Atomic uint32_t serial;
     uint64_t team;
+    _Atomic(struct oa_watch *) watch; /* set, if ever, before the first heap is made */
     struct oa_account *next;
     _Atomic(struct oa_heap *) heaps;
     struct oa_list lanes; /* of every thread, on any of the heaps */
@@ -42,6 +43,10 @@ struct oa_heap {
     _Atomic(struct oa_arena *) arenas;
     uint32_t lane_offset;
     bool pooled;
+    uint8_t tag_shift; /* see slab.h */
+
+    /* Unless it is NULL, each block has a note and none takes the fast paths: see observe/. */
+    struct oa_watch *watch;
 };
 
 typedef _Atomic(struct oa_account *) oa_account_list;

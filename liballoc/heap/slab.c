@@ -21,13 +21,13 @@ size_t oa_slab_size(unsigned size_class, unsigned existing, size_t page_size)
     return oa_round_up(size, page_size);
 }
 
-bool oa_slab_format(struct oa_extent *slab, unsigned size_class, bool pooled, unsigned shard)
+bool oa_slab_format(struct oa_extent *slab, unsigned size_class, unsigned tag_shift, unsigned shard)
 {
     size_t block_size = oa_class_size(size_class);
     size_t count = slab->size / block_size, map_words = (count + 63) / 64;
     /* A stray pointer into the unused end of the slab must find a tag too. */
     size_t tag_count = (slab->size + block_size - 1) / block_size;
-    size_t tag_bytes = oa_round_up(tag_count << pooled, sizeof(uint64_t));
+    size_t tag_bytes = oa_round_up(tag_count << tag_shift, sizeof(uint64_t));
     bool map_fits = count <= OA_SLAB_USUAL_BLOCKS;
     slab->tags =
         oa_metadata_alloc(shard, tag_bytes + (map_fits ? 0 : map_words * sizeof(uint64_t)));
@@ -56,7 +56,8 @@ void oa_slab_dissolve(struct oa_extent *slab)
     oa_metadata_free(slab->tags);
 }
 
-size_t oa_slab_take(struct oa_extent *slab, bool pooled, struct oa_ticket *tickets, size_t count)
+size_t oa_slab_take(struct oa_extent *slab, unsigned tag_shift, struct oa_ticket *tickets,
+                    size_t count)
 {
     count = oa_min(count, slab->free_count);
     char *base = slab->base, *tags = slab->tags;
@@ -66,7 +67,7 @@ size_t oa_slab_take(struct oa_extent *slab, bool pooled, struct oa_ticket *ticke
         for (; bits != 0 && taken < count; bits &= bits - 1) {
             size_t index = word * 64 + (size_t)__builtin_ctzl(bits);
             tickets[taken++] =
-                (struct oa_ticket){base + index * block_size, tags + (index << pooled)};
+                (struct oa_ticket){base + index * block_size, tags + (index << tag_shift)};
         }
         slab->free_map[word] = bits;
     }

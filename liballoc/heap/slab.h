@@ -32,9 +32,10 @@ OA_INLINE void oa_tag_set(void *tag, bool pooled, size_t size)
         atomic_store_explicit((_Atomic uint8_t *)tag, size != 0, memory_order_relaxed);
 }
 
-OA_INLINE void *oa_slab_tag(const struct oa_extent *slab, size_t index, bool pooled)
+/* Tags lie 2^TAG_SHIFT bytes apart. */
+OA_INLINE void *oa_slab_tag(const struct oa_extent *slab, size_t index, unsigned tag_shift)
 {
-    return (char *)slab->tags + (index << pooled);
+    return (char *)slab->tags + (index << tag_shift);
 }
 
 /* Gives the index of the block around ADDRESS, and says whether the block starts there. It is false
@@ -57,13 +58,15 @@ size_t oa_slab_size(unsigned size_class, unsigned existing, size_t page_size);
 /* The rest need the store's lock. */
 
 /* Turns a taken extent into a slab with every block free. False without memory. */
-bool oa_slab_format(struct oa_extent *slab, unsigned size_class, bool pooled, unsigned shard);
+bool oa_slab_format(struct oa_extent *slab, unsigned size_class, unsigned tag_shift,
+                    unsigned shard);
 
 /* Turns it back. */
 void oa_slab_dissolve(struct oa_extent *slab);
 
 /* Takes up to COUNT free blocks, lowest address first. Returns how many. */
-size_t oa_slab_take(struct oa_extent *slab, bool pooled, struct oa_ticket *tickets, size_t count);
+size_t oa_slab_take(struct oa_extent *slab, unsigned tag_shift, struct oa_ticket *tickets,
+                    size_t count);
 
 /* Takes back the first of COUNT blocks, and those right after it that are the slab's too. Returns
  * how many. */
