@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <hwloc.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/bits.h"
 #include "machine/numa.h"
 
 struct survey {
@@ -168,6 +170,28 @@ static bool copy_out(hwloc_topology_t machine, struct oa_topology *topology)
     return complete;
 }
 
+/* Without its libxml2 plugin, hwloc reads neither carriage returns nor a byte order mark. */
+static bool set_xml(hwloc_topology_t machine, const char *path, char **text)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    size_t capacity = 0, kept = 0;
+    if (!file)
+        return false;
+    errno = EINVAL; /* for an empty file */
+    ssize_t length = getdelim(text, &capacity, '\0', file);
+    if (file != stdin)
+        (void)fclose(file);
+    if (length < 0)
+        return false;
+    for (const char *at = *text + (strncmp(*text, mark, strlen(mark)) ? 0 : strlen(mark)); *at;
+         at++)
+        if (*at != '\r')
+            (*text)[kept++] = *at;
+    (*text)[kept] = '\0';
+    return hwloc_topology_set_xmlbuffer(machine, *text, (int)oa_min(kept + 1, INT_MAX)) == 0;
+}
+
 static bool discover(hwloc_topology_t machine, const char *xml_path, const char *synthetic)
 {
     /* The x86 component moves the calling thread over every CPU, and tells nothing about memory. */
@@ -176,9 +200,12 @@ static bool discover(hwloc_topology_t machine, const char *xml_path, const char 
     hwloc_topology_set_type_filter(machine, HWLOC_OBJ_CORE, HWLOC_TYPE_FILTER_KEEP_NONE);
     /* Threads may run on CPUs whose own nodes are forbidden, and still need their distances. */
     hwloc_topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
-    return (!xml_path || hwloc_topology_set_xml(machine, xml_path) == 0) &&
-           (!synthetic || hwloc_topology_set_synthetic(machine, synthetic) == 0) &&
-           hwloc_topology_load(machine) == 0;
+    char *xml = NULL;
+    bool loaded = (!xml_path || set_xml(machine, xml_path, &xml)) &&
+                  (!synthetic || hwloc_topology_set_synthetic(machine, synthetic) == 0) &&
+                  hwloc_topology_load(machine) == 0;
+    free(xml);
+    return loaded;
 }
 
 oa_status oa_topology_load(struct oa_topology *topology, const char *xml_path,

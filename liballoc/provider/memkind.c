@@ -7,6 +7,7 @@
 #include <memkind.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/bits.h"
@@ -161,6 +162,10 @@ oa_status oa_memkind_open(struct oa_host_provider *provider, enum oa_memkind kin
 bool oa_memkind_open_file(struct oa_host_provider *provider, const char *folder, size_t size)
 {
     memkind_t kind;
+    struct rlimit limit;
+    /* Past the limit on files, memkind would raise SIGXFSZ. */
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || size > limit.rlim_cur)
+        return false;
     if (oa_memkind_absence() || memkind.create_pmem(folder, size, &kind) != 0)
         return false;
     provider->memkind.kind = kind;
