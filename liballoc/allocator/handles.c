@@ -20,6 +20,14 @@ static struct {
     size_t free_count;
 } table = {.lock = OA_MUTEX_INITIALIZER, .next_index = OA_FIRST_USER_INDEX};
 
+static _Atomic uint64_t edition;
+
+static void new_edition(void)
+{
+    /* Release, with the acquire in oa_handles_edition: whoever sees it sees the change. */
+    atomic_fetch_add_explicit(&edition, 1, memory_order_release);
+}
+
 static void publish(struct oa_entry *entry)
 {
     /* Release, with the acquire in oa_handle_find: the entry is complete when it is seen. */
@@ -98,6 +106,7 @@ oa_status oa_handle_create(const struct oa_descriptor *descriptor, struct oa_rou
     atomic_init(&entry->route, route);
     atomic_init(&entry->borrowed_alignment, 0);
     publish(entry);
+    new_edition();
     return OA_OK;
 }
 
@@ -122,6 +131,29 @@ void oa_handle_recycle(struct oa_entry *entry)
     table.newest_free = entry;
     table.free_count++;
     oa_unlock(&table.lock);
+    new_edition();
+}
+
+uint64_t oa_handles_edition(void)
+{
+    /* Acquire: see new_edition. */
+    return atomic_load_explicit(&edition, memory_order_acquire);
+}
+
+size_t oa_handles_read(size_t first, size_t count, struct oa_descriptor *descriptors)
+{
+    /* The lock keeps a live entry from being reused, and orders the chunks. */
+    oa_lock(&table.lock);
+    size_t done = 0;
+    for (size_t index = first; done < count && index < table.next_index; index++) {
+        const struct oa_entry *entry = &atomic_load_explicit(
+            &chunks[index / CHUNK_ENTRIES], memory_order_relaxed)[index % CHUNK_ENTRIES];
+        /* Acquire: see publish. */
+        bool is_live = atomic_load_explicit(&entry->live_handle, memory_order_acquire) != 0;
+        descriptors[done++] = is_live ? entry->descriptor : (struct oa_descriptor){0};
+    }
+    oa_unlock(&table.lock);
+    return done;
 }
 
 void oa_handles_each_lock(oa_lock_action *action)

@@ -39,6 +39,13 @@ oa_status oa_handle_create(const struct oa_descriptor *descriptor, struct oa_rou
 struct oa_entry *oa_handle_revoke(uint64_t handle);
 void oa_handle_recycle(struct oa_entry *entry);
 
+/* Rises after each creation and each destruction. */
+uint64_t oa_handles_edition(void);
+
+/* Copies the descriptors of up to COUNT indexes from FIRST on, with zeros where no allocator is
+ * live. Returns how many: fewer than COUNT at the end of the indexes that were ever used. */
+size_t oa_handles_read(size_t first, size_t count, struct oa_descriptor *descriptors);
+
 void oa_handles_each_lock(oa_lock_action *action);
 
 #endif
