@@ -7,7 +7,7 @@ pkgconfig_DATA = liballoc/ompalloc.pc
 GPU_BUNDLE_TESTS =
 GPU_BUNDLE_BENCHMARKS =
 
-CORE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/liballoc $(HWLOC_CFLAGS)
+CORE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/liballoc $(HWLOC_CFLAGS) $(CUDA_CPPFLAGS)
 CORE_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
 
 # Every layer below abi/. The command and the unit tests link it too.
@@ -18,6 +18,8 @@ libcore_la_LIBADD = $(HWLOC_LIBS)
 libcore_la_SOURCES = \
 	liballoc/allocator/allocate.c \
 	liballoc/allocator/allocate.h \
+	liballoc/allocator/devices.c \
+	liballoc/allocator/devices.h \
 	liballoc/allocator/handles.c \
 	liballoc/allocator/handles.h \
 	liballoc/allocator/inspect.c \
@@ -61,6 +63,8 @@ libcore_la_SOURCES = \
 	liballoc/heap/budget.h \
 	liballoc/heap/cache.c \
 	liballoc/heap/cache.h \
+	liballoc/heap/contents.c \
+	liballoc/heap/contents.h \
 	liballoc/heap/extent.h \
 	liballoc/heap/fast.h \
 	liballoc/heap/free_set.c \
@@ -73,6 +77,8 @@ libcore_la_SOURCES = \
 	liballoc/heap/metadata.h \
 	liballoc/heap/page_map.c \
 	liballoc/heap/page_map.h \
+	liballoc/heap/pinning.c \
+	liballoc/heap/pinning.h \
 	liballoc/heap/pressure.c \
 	liballoc/heap/pressure.h \
 	liballoc/heap/region.c \
@@ -87,8 +93,12 @@ libcore_la_SOURCES = \
 	liballoc/heap/store.h \
 	liballoc/machine/calls.h \
 	liballoc/machine/cuda_driver.h \
+	liballoc/machine/driver.h \
+	liballoc/machine/gpu.c \
 	liballoc/machine/gpu.h \
 	liballoc/machine/hsa_driver.h \
+	liballoc/machine/loaded.c \
+	liballoc/machine/loaded.h \
 	liballoc/machine/neighbourhood.c \
 	liballoc/machine/neighbourhood.h \
 	liballoc/machine/nodes.c \
@@ -97,12 +107,16 @@ libcore_la_SOURCES = \
 	liballoc/machine/numa.h \
 	liballoc/machine/openmp.c \
 	liballoc/machine/openmp.h \
+	liballoc/machine/registration.c \
+	liballoc/machine/registration.h \
 	liballoc/machine/system.c \
 	liballoc/machine/system.h \
 	liballoc/machine/topology.c \
 	liballoc/machine/topology.h \
 	liballoc/provider/buffer.c \
 	liballoc/provider/file.c \
+	liballoc/provider/gpu.c \
+	liballoc/provider/gpu.h \
 	liballoc/provider/host.h \
 	liballoc/provider/huge_pages.c \
 	liballoc/provider/jemalloc.h \
@@ -110,11 +124,23 @@ libcore_la_SOURCES = \
 	liballoc/provider/pages.c \
 	liballoc/provider/provider.h \
 	liballoc/provider/treatment.c \
-	liballoc/provider/treatment.h
+	liballoc/provider/treatment.h \
+	liballoc/provider/whole.c \
+	liballoc/provider/whole.h
 if WITH_MEMKIND
 libcore_la_SOURCES += liballoc/provider/memkind.c
 else
 libcore_la_SOURCES += liballoc/provider/memkind_absent.c
+endif
+if WITH_CUDA
+libcore_la_SOURCES += liballoc/machine/cuda_driver.c
+else
+libcore_la_SOURCES += liballoc/machine/cuda_absent.c
+endif
+if WITH_HSA
+libcore_la_SOURCES += liballoc/machine/hsa_driver.c liballoc/machine/hsa_memory.c
+else
+libcore_la_SOURCES += liballoc/machine/hsa_absent.c
 endif
 
 # nodelete: blocks, fork handlers and thread destructors outlive a dlclose.
@@ -127,6 +153,7 @@ libompalloc_la_LIBADD = libcore.la
 libompalloc_la_SOURCES = \
 	liballoc/abi/fortran.c \
 	liballoc/abi/gomp.c \
+	liballoc/abi/gpu.c \
 	liballoc/abi/kmpc.c \
 	liballoc/abi/omp.c \
 	liballoc/abi/omp6.c \

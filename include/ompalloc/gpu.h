@@ -42,6 +42,10 @@ enum oa_gpu_memory {
 OA_PUBLIC oa_status oa_gpu_space(enum oa_gpu_driver driver, int ordinal, enum oa_gpu_memory memory,
                                  oa_space *space);
 
+/* The bytes that ompalloc has from the driver for a GPU's space, live and kept for later. oa_trim
+ * gives back what it can. Zero for any other space. */
+OA_PUBLIC size_t oa_gpu_reserved(oa_space space);
+
 #ifdef __cplusplus
 }
 #endif

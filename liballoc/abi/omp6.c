@@ -1,5 +1,4 @@
-/* The memory space routines of OpenMP 6.0, each with a Fortran twin that takes references. Only the
- * host has spaces here, so naming it along with the devices changes nothing. */
+/* The memory space routines of OpenMP 6.0, each with a Fortran twin that takes references. */
 #include "allocator/resources.h"
 
 /* Defines omp_get_NAME_memspace and omp_get_NAME_allocator, from an expression for the space. */
@@ -13,21 +12,22 @@
         return oa_allocator_for_space(space);                                                      \
     }
 
-#define FOR_DEVICES(name)                                                                          \
+#define FOR_DEVICES(name, with_host)                                                               \
     ROUTINES(name, , (int count, const int *devices, oa_space space),                              \
-             oa_space_for_devices(count, devices, space))                                          \
+             oa_space_for_devices(count, devices, with_host, space))                               \
     ROUTINES(name, _, (const int *count, const int *devices, const oa_space *space),               \
-             oa_space_for_devices(*count, devices, *space))
+             oa_space_for_devices(*count, devices, with_host, *space))
 
-#define FOR_DEVICE(name)                                                                           \
-    ROUTINES(name, , (int device, oa_space space), oa_space_for_devices(1, &device, space))        \
+#define FOR_DEVICE(name, with_host)                                                                \
+    ROUTINES(name, , (int device, oa_space space),                                                 \
+             oa_space_for_devices(1, &device, with_host, space))                                   \
     ROUTINES(name, _, (const int *device, const oa_space *space),                                  \
-             oa_space_for_devices(1, device, *space))
+             oa_space_for_devices(1, device, with_host, *space))
 
-FOR_DEVICES(devices)
-FOR_DEVICES(devices_and_host)
-FOR_DEVICE(device)
-FOR_DEVICE(device_and_host)
+FOR_DEVICES(devices, false)
+FOR_DEVICES(devices_and_host, true)
+FOR_DEVICE(device, false)
+FOR_DEVICE(device_and_host, true)
 ROUTINES(devices_all, , (oa_space space), oa_space_for_all_devices(space))
 ROUTINES(devices_all, _, (const oa_space *space), oa_space_for_all_devices(*space))
 

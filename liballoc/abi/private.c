@@ -2,10 +2,15 @@
 
 #include <stdlib.h>
 
+#include "allocator/devices.h"
 #include "allocator/handles.h"
 #include "allocator/notation.h"
 #include "allocator/process.h"
+#include "allocator/spaces.h"
 #include "heap/page_map.h"
+#include "heap/region.h"
+#include "machine/registration.h"
+#include "provider/gpu.h"
 
 bool oa_private_owns(const void *block)
 {
@@ -30,6 +35,59 @@ bool oa_private_malloc_settings(oa_allocator *allocator, size_t *min_size)
         oa_warn("OMPALLOC_MALLOC: %s; the heap is not placed", complaint.text);
         return false;
     }
+    if (descriptor.space == OA_SPACE_TARGET_DEVICE) {
+        oa_warn("OMPALLOC_MALLOC: the CPU cannot reach a device's memory; the heap is not placed");
+        return false;
+    }
     *allocator = descriptor.handle;
     return *allocator != 0 || oa_handle_create(&descriptor, NULL, allocator) == OA_OK;
+}
+
+const struct oa_gpu *oa_private_gpu_at(enum oa_gpu_driver driver, int ordinal)
+{
+    oa_start();
+    return oa_driver_gpu(driver, ordinal);
+}
+
+oa_status oa_private_gpu_open(enum oa_gpu_driver driver, int ordinal, const struct oa_gpu **gpu,
+                              struct oa_complaint *complaint)
+{
+    oa_start();
+    struct oa_gpu *found = oa_driver_gpu(driver, ordinal);
+    *gpu = found;
+    return found ? oa_gpu_start_using(found, complaint)
+                 : oa_complain(complaint, OA_UNAVAILABLE, "%s", oa_driver_absence(driver));
+}
+
+bool oa_private_gpus_are_lost(void)
+{
+    return oa_gpus_are_lost();
+}
+
+void oa_private_set_device(int number, const struct oa_gpu *gpu)
+{
+    oa_device_set(number, gpu);
+}
+
+void *oa_private_gpu_address(const struct oa_gpu *gpu, const void *host, size_t size)
+{
+    struct oa_region region;
+    if (!oa_region_find(host, 1, &region) ||
+        size > (size_t)(region.base + region.size - (const char *)host))
+        return NULL;
+    const struct oa_provider *provider = region.store->provider;
+    if (provider->pinned)
+        return oa_registered_address(gpu->driver, host, size);
+    return provider->gpu && provider->gpu->driver == gpu->driver && !provider->unreachable
+               ? (void *)host
+               : NULL;
+}
+
+const struct oa_gpu *oa_private_gpu_of(const void *pointer, enum oa_gpu_memory *memory)
+{
+    struct oa_region region;
+    if (!oa_region_find(pointer, 1, &region) || !region.store->provider->gpu)
+        return NULL;
+    *memory = oa_gpu_provider(region.store->provider)->memory;
+    return region.store->provider->gpu;
 }

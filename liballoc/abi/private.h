@@ -17,6 +17,9 @@ OA_PUBLIC bool oa_private_is_inside(void);
 /* Reads OMPALLOC_MALLOC and OMPALLOC_MALLOC_MIN_SIZE. False if the heap is not to be placed. */
 OA_PUBLIC bool oa_private_malloc_settings(oa_allocator *allocator, size_t *min_size);
 
+/* A GPU below oa_gpu_count(DRIVER), which need not be open. */
+OA_PUBLIC const struct oa_gpu *oa_private_gpu_at(enum oa_gpu_driver driver, int ordinal);
+
 /* Opens a GPU below oa_gpu_count(DRIVER), for good. Prints nothing. */
 OA_PUBLIC oa_status oa_private_gpu_open(enum oa_gpu_driver driver, int ordinal,
                                         const struct oa_gpu **gpu, struct oa_complaint *complaint);
@@ -24,11 +27,11 @@ OA_PUBLIC oa_status oa_private_gpu_open(enum oa_gpu_driver driver, int ordinal,
 /* True in a child that was forked after a driver was loaded, which must not call the driver. */
 OA_PUBLIC bool oa_private_gpus_are_lost(void);
 
-/* Says what OpenMP's device NUMBER is: an open GPU, or NULL for one with ordinary memory. */
+/* Says what OpenMP's device NUMBER is: a GPU, or NULL for one with ordinary memory. */
 OA_PUBLIC void oa_private_set_device(int number, const struct oa_gpu *gpu);
 
-/* The address at which GPU reaches a range of host memory that ompalloc has pinned or had from its
- * driver, or NULL if the range is anything else. */
+/* The address that GPU's copies take for a range of host memory that ompalloc has pinned or had
+ * from its driver, or NULL if the range is anything else. */
 OA_PUBLIC void *oa_private_gpu_address(const struct oa_gpu *gpu, const void *host, size_t size);
 
 /* The GPU whose space POINTER lies in, and which of its spaces. NULL for any other pointer. */

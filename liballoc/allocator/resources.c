@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 
+#include "allocator/devices.h"
 #include "allocator/lifecycle.h"
 #include "allocator/predefined.h"
 #include "allocator/process.h"
 #include "allocator/route.h"
 #include "allocator/spaces.h"
-#include "machine/openmp.h"
 
 enum { NULL_SPACE = 0, INITIAL_DEVICE = -1 /* omp_initial_device */ };
 
@@ -30,6 +30,8 @@ static struct oa_nodes nodes_of(oa_space space)
 
 int oa_space_resource_count(oa_space space)
 {
+    if (oa_gpu_space_name(space))
+        return 1;
     struct oa_nodes nodes = nodes_of(space);
     return (int)oa_nodes_count(&nodes);
 }
@@ -43,7 +45,11 @@ oa_space oa_subspace(oa_space space, int count, const int *resources)
                   (const void *)resources);
         return NULL_SPACE;
     }
+    /* A GPU's space is one resource. */
+    bool is_gpu = oa_gpu_space_name(space) != NULL;
     struct oa_nodes all = nodes_of(space), chosen = {0};
+    if (is_gpu)
+        oa_nodes_add(&all, 0);
     for (int i = 0; i < count; i++) {
         int node = oa_nodes_at(&all, (size_t)resources[i]);
         if (node < 0) {
@@ -53,18 +59,49 @@ oa_space oa_subspace(oa_space space, int count, const int *resources)
         }
         oa_nodes_add(&chosen, node);
     }
-    oa_space subspace;
-    return oa_space_for_nodes(&chosen, &subspace) == OA_OK ? subspace : NULL_SPACE;
+    oa_space subspace = space;
+    return is_gpu || oa_space_for_nodes(&chosen, &subspace) == OA_OK ? subspace : NULL_SPACE;
 }
 
-/* Also the number of other devices. */
-static int host_device(void)
+/* Some devices, as far as their memory goes. */
+struct company {
+    const struct oa_gpu *gpu; /* the first */
+    bool has_others;
+};
+
+static bool join(struct company *company, int device, int host)
 {
-    const struct oa_runtime *runtime = oa_runtime_find();
-    return runtime && runtime->get_initial_device ? runtime->get_initial_device() : 0;
+    if (device < INITIAL_DEVICE || device > host) {
+        oa_refuse(OA_UNAVAILABLE, "device %d has no memory spaces; the host is device %d", device,
+                  host);
+        return false;
+    }
+    const struct oa_gpu *gpu = device == host || device < 0 ? NULL : oa_device_gpu(device);
+    if (gpu && company->gpu && gpu->driver != company->gpu->driver) {
+        oa_refuse(OA_UNAVAILABLE, "no memory space serves both NVIDIA's and AMD's GPUs");
+        return false;
+    }
+    if (!company->gpu)
+        company->gpu = gpu;
+    company->has_others |= !gpu || gpu != company->gpu;
+    return true;
 }
 
-oa_space oa_space_for_devices(int count, const int *devices, oa_space space)
+static oa_space space_of(const struct company *company, oa_space space)
+{
+    if (!company->gpu)
+        return space == OA_SPACE_DEFAULT ? OA_SPACE_NEW_DEFAULT : space;
+    enum oa_gpu_memory memory = company->has_others ? OA_GPU_MANAGED : OA_GPU_DEVICE, named;
+    if (oa_space_follows_device(space, &named) && named != OA_GPU_DEVICE)
+        memory = named;
+    if (company->gpu->has[memory])
+        return oa_space_of_gpu(company->gpu, memory);
+    oa_refuse(OA_UNAVAILABLE, "the devices need %s memory, and there is none",
+              company->gpu->space_names[memory]);
+    return NULL_SPACE;
+}
+
+oa_space oa_space_for_devices(int count, const int *devices, bool with_host, oa_space space)
 {
     if (!check(&space))
         return NULL_SPACE;
@@ -73,34 +110,35 @@ oa_space oa_space_for_devices(int count, const int *devices, oa_space space)
                   (const void *)devices);
         return NULL_SPACE;
     }
-    for (int i = 0, host = host_device(); i < count; i++) {
-        if (devices[i] != host && devices[i] != INITIAL_DEVICE) {
-            oa_refuse(OA_UNAVAILABLE, "device %d has no memory spaces; the host is device %d",
-                      devices[i], host);
+    struct company company = {.has_others = with_host};
+    for (int i = 0, host = oa_device_count(); i < count; i++)
+        if (!join(&company, devices[i], host))
             return NULL_SPACE;
-        }
-    }
-    return space == OA_SPACE_DEFAULT ? OA_SPACE_NEW_DEFAULT : space;
+    return space_of(&company, space);
 }
 
 oa_space oa_space_for_all_devices(oa_space space)
 {
-    /* Device 0 is the host only if there is no other. */
-    return oa_space_for_devices(1, &(int){0}, space);
+    struct company company = {.has_others = true};
+    if (!check(&space))
+        return NULL_SPACE;
+    for (int device = 0, host = oa_device_count(); device < host; device++)
+        if (!join(&company, device, host))
+            return NULL_SPACE;
+    return space_of(&company, space);
 }
 
 oa_allocator oa_allocator_for_space(oa_space space)
 {
-    /* One for each space of nodes, and a last for huge pages. Relaxed: the handle table has its own
+    /* One for each space from huge pages on. Relaxed: the handle table has its own
      * order, and a handle that is not yet seen to be live is simply replaced. */
-    static _Atomic uint64_t made[OA_MAX_NODE_SPACES + 1];
+    static _Atomic uint64_t made[OA_FIRST_NODE_SPACE + OA_MAX_NODE_SPACES - OA_SPACE_HUGE_PAGES];
     if (space == NULL_SPACE || !check(&space))
         return OA_NULL_HANDLE;
     for (const struct oa_predefined *each = oa_predefined_allocators; each->stem; each++)
         if (each->space == space)
             return each->handle;
-    _Atomic uint64_t *slot =
-        &made[oa_space_given_nodes(space) ? space - OA_FIRST_NODE_SPACE : OA_MAX_NODE_SPACES];
+    _Atomic uint64_t *slot = &made[space - OA_SPACE_HUGE_PAGES];
     uint64_t handle = atomic_load_explicit(slot, memory_order_relaxed);
     if (oa_handle_find(handle))
         return handle;

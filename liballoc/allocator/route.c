@@ -6,10 +6,14 @@
 
 #include "allocator/spaces.h"
 #include "heap/lane.h"
+#include "machine/registration.h"
+#include "provider/whole.h"
 
 struct supply {
     struct oa_source source;
     struct oa_host_provider provider;
+    struct oa_whole_provider whole;
+    bool suits_gpus; /* it was opened while one was in use */
 
     /* What the provider was opened for, beyond the treatment. */
     enum oa_provider_choice choice;
@@ -166,6 +170,10 @@ static oa_status find_supply(const struct oa_plan *plan, const struct oa_treatme
         oa_metadata_free(supply);
         return status;
     }
+    supply->suits_gpus = oa_registration_is_wanted();
+    if (treatment->pinned && supply->suits_gpus)
+        supply->source.provider = oa_whole_wrap(&supply->whole, supply->source.provider);
+    supply->source.provider->pinned = treatment->pinned;
     supply->choice = plan->provider;
     supply->kind = plan->kind;
     supply->next = supplies;
@@ -227,6 +235,7 @@ struct oa_route *oa_route_create_private(const struct oa_host_provider *provider
     }
     supply->provider = *provider;
     supply->source.provider = &supply->provider.base;
+    supply->provider.base.pinned = provider->treatment.pinned;
     route->is_private = true;
     route->is_shared_with_child = shared;
     atomic_init(&route->supplies[0], supply);
@@ -271,21 +280,39 @@ void oa_route_release(struct oa_route *route)
     oa_metadata_free(route);
 }
 
-/* ---- Forking ---- */
+/* ---- Starting afresh ---- */
 
-void oa_routes_after_fork(void)
+/* Their blocks stay valid, but no new request is led to them. */
+static bool leave_pinned_supplies(bool all)
 {
+    bool left = false;
     for (struct supply **link = &supplies; *link;) {
-        if ((*link)->provider.treatment.pinned)
+        bool leaves = (*link)->provider.treatment.pinned && (all || !(*link)->suits_gpus);
+        if (leaves)
             *link = (*link)->next;
         else
             link = &(*link)->next;
+        left |= leaves;
     }
     OA_LIST_EACH (link, &shared_routes) {
         struct oa_route *route = OA_ITEM(link, struct oa_route, link);
         for (size_t i = 0; route->traits.pinned && i < route->supply_count; i++)
-            atomic_init(&route->supplies[i], NULL);
+            atomic_store_explicit(&route->supplies[i], NULL, memory_order_release);
     }
+    return left;
+}
+
+bool oa_routes_renew_pinned(void)
+{
+    oa_lock(&lock);
+    bool left = leave_pinned_supplies(false);
+    oa_unlock(&lock);
+    return left;
+}
+
+void oa_routes_after_fork(void)
+{
+    leave_pinned_supplies(true);
     OA_LIST_EACH (link, &private_routes) {
         struct oa_route *route = OA_ITEM(link, struct oa_route, link);
         struct oa_host_provider *provider = private_provider(route);

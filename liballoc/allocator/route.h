@@ -37,6 +37,10 @@ bool oa_routes_use_buffer(const char *base, size_t size);
 /* Does nothing unless ROUTE is private. Its allocator's heaps must be gone. */
 void oa_route_release(struct oa_route *route);
 
+/* Once a GPU is in use, pinned allocators draw on sources that register a region at a time. False
+ * if no source had to be left. */
+bool oa_routes_renew_pinned(void);
+
 /* A child inherits no locked pages, so from then on pinned allocators draw on new sources. */
 void oa_routes_after_fork(void);
 

@@ -4,6 +4,8 @@
 
 #include "heap/metadata.h"
 
+_Static_assert(OA_FIRST_GPU_SPACE + OA_GPU_SPACES <= OA_FIRST_NODE_SPACE, "spaces do not overlap");
+
 static oa_mutex lock = OA_MUTEX_INITIALIZER;
 
 /* Entries never change. The count is stored with release and loaded with acquire, so that those
@@ -35,7 +37,7 @@ static const char *predefined_name(oa_space space)
     case OA_SPACE_GNU_MANAGED:
         return "managed";
     default:
-        return NULL;
+        return oa_gpu_space_name(space);
     }
 }
 
@@ -46,7 +48,17 @@ const char *oa_space_name(oa_space space)
 
 bool oa_space_needs_device(oa_space space)
 {
-    return space == OA_SPACE_GNU_MANAGED;
+    return space == OA_SPACE_GNU_MANAGED || oa_gpu_space_name(space);
+}
+
+bool oa_space_follows_device(oa_space space, enum oa_gpu_memory *memory)
+{
+    if (space != OA_SPACE_GNU_MANAGED && oa_space_behind(space) == space)
+        return false;
+    *memory = space == OA_SPACE_TARGET_HOST     ? OA_GPU_PINNED
+              : space == OA_SPACE_TARGET_DEVICE ? OA_GPU_DEVICE
+                                                : OA_GPU_MANAGED;
+    return true;
 }
 
 oa_space oa_space_behind(oa_space space)

@@ -3,6 +3,7 @@
 #define OA_ALLOCATOR_SPACES_H
 
 #include "base/lock.h"
+#include "machine/gpu.h"
 #include "machine/topology.h"
 
 enum {
@@ -26,8 +27,10 @@ const char *oa_space_name(oa_space space);
 /* Memory that only a GPU's driver can give. */
 bool oa_space_needs_device(oa_space space);
 
-/* The space that supplies this one. LLVM's three for offloading are default memory, as long as the
- * devices are the host's own. */
+/* True for a space that stands for some MEMORY of the default device: see devices.h. */
+bool oa_space_follows_device(oa_space space, enum oa_gpu_memory *memory);
+
+/* The space that supplies this one where no GPU does. LLVM's three are then default memory. */
 oa_space oa_space_behind(oa_space space);
 
 /* The nodes of a checked space that was made of nodes, or NULL. */

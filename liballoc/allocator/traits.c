@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "allocator/spaces.h"
 #include "base/bits.h"
 #include "heap/size_class.h"
 
@@ -130,13 +131,19 @@ static void store(struct oa_descriptor *descriptor, int key, uintptr_t value)
     }
 }
 
+/* GPU code expects the alignment of cudaMalloc, and would fault on default memory. GCC gives its
+ * managed allocator the usual fallback. */
 struct oa_descriptor oa_default_descriptor(oa_space space)
 {
-    return (struct oa_descriptor){.alignment = OA_MIN_ALIGNMENT,
-                                  .space = (uint32_t)space,
-                                  .access = OA_ACCESS_ALL,
-                                  .fallback = OA_FALLBACK_DEFAULT_MEM,
-                                  .partition = OA_PARTITION_ENVIRONMENT};
+    enum { GPU_ALIGNMENT = 256 };
+    bool for_gpu = oa_space_needs_device(space) || oa_space_behind(space) != space;
+    bool falls_back = !for_gpu || space == OA_SPACE_GNU_MANAGED;
+    return (struct oa_descriptor){
+        .alignment = oa_space_needs_device(space) ? GPU_ALIGNMENT : OA_MIN_ALIGNMENT,
+        .space = (uint32_t)space,
+        .access = OA_ACCESS_ALL,
+        .fallback = falls_back ? OA_FALLBACK_DEFAULT_MEM : OA_FALLBACK_NULL,
+        .partition = OA_PARTITION_ENVIRONMENT};
 }
 
 oa_status oa_traits_apply(struct oa_descriptor *descriptor, size_t count,

@@ -43,6 +43,7 @@ const char *oa_status_text(oa_status status)
         [OA_BINDING_REFUSED] = "the kernel refuses to bind memory to NUMA nodes",
         [OA_UNAVAILABLE] = "this kind of memory is not available",
         [OA_TOO_MANY] = "too many allocators or memory spaces",
+        [OA_DRIVER_ERROR] = "the GPU's driver reports an error",
     };
     return (size_t)status < OA_COUNT(texts) ? texts[status] : "unknown status";
 }

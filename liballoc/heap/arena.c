@@ -1,6 +1,7 @@
 #include "heap/arena.h"
 
 #include "heap/page_map.h"
+#include "heap/pinning.h"
 #include "heap/pressure.h"
 #include "machine/numa.h"
 #include "machine/system.h"
@@ -51,6 +52,7 @@ static void adopt(struct oa_arena *arena, struct oa_extent *extent)
     extent->arena = arena;
     extent->heap = arena->heap;
     oa_list_append(&arena->extents, &extent->by_age);
+    oa_pinning_add_extent(arena->store->provider, extent);
 }
 
 static bool may_retain(const struct oa_store *store, size_t size)
@@ -69,6 +71,7 @@ static void release(struct oa_extent *extent)
         oa_slab_dissolve(extent);
     }
     oa_list_remove(&extent->by_age);
+    oa_pinning_remove_extent(arena->store->provider, extent);
     extent->state = OA_EXTENT_TAKEN;
     bool moved = !is_slab && extent->moved;
     if (moved)
@@ -190,7 +193,7 @@ oa_status oa_arena_take_block(struct oa_arena *arena, size_t size, size_t alignm
     struct oa_extent_request request = {oa_round_up(size, store->provider->page_size), alignment,
                                         .growing = growing};
     request.fresh = request.size >= store->provider->fresh_from;
-    if (store->large && size >= oa_huge_page_size())
+    if (store->large && !store->provider->keeps_regions && size >= oa_huge_page_size())
         request.alignment = oa_max(alignment, oa_huge_page_size());
     struct oa_extent *extent;
     oa_store_lock(store);
@@ -228,7 +231,10 @@ bool oa_arena_resize_block(struct oa_extent *extent, size_t size)
     if (rounded > old && oa_source_store(extent->heap->source, store->shard, size) != store)
         return false;
     oa_store_lock(store);
+    if (rounded < old)
+        oa_pinning_remove_extent(store->provider, extent);
     bool resized = oa_store_resize(store, extent, rounded, may_retain(store, oa_max(old, rounded)));
+    oa_pinning_add_extent(store->provider, extent);
     if (resized)
         extent->requested = size;
     oa_store_unlock(store);

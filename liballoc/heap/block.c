@@ -93,6 +93,13 @@ static bool trimming_may_help(oa_status status)
     return status == OA_OUT_OF_MEMORY || status == OA_LOCK_LIMIT || status == OA_SPACE_FULL;
 }
 
+/* A GPU's memory is dear to get back, and of no use to a tier of the host. */
+static void trim(bool unreachable_too)
+{
+    oa_caches_empty();
+    oa_sources_purge(unreachable_too);
+}
+
 static oa_status alloc_small(struct oa_heap *heap, struct oa_lane *lane,
                              const struct oa_block_request *request, void **block)
 {
@@ -102,7 +109,7 @@ static oa_status alloc_small(struct oa_heap *heap, struct oa_lane *lane,
                                                                                    : standing;
     oa_status status = take_small(heap, lane, request, OA_EFFORT_USUAL, block);
     if (trimming_may_help(status)) {
-        oa_blocks_trim();
+        trim(heap->source->provider->unreachable);
         status = take_small(heap, NULL, request, OA_EFFORT_FRUGAL, block);
     }
     if (status != OA_OK)
@@ -116,7 +123,7 @@ static oa_status alloc_extent(struct oa_heap *heap, struct oa_lane *lane,
     oa_status status = take_extent(heap, lane, request, block, zeroed);
     if (!trimming_may_help(status))
         return status;
-    oa_blocks_trim();
+    trim(heap->source->provider->unreachable);
     return take_extent(heap, NULL, request, block, zeroed);
 }
 
@@ -144,8 +151,7 @@ oa_status oa_block_alloc(struct oa_heap *heap, const struct oa_block_request *re
 
 void oa_blocks_trim(void)
 {
-    oa_caches_empty();
-    oa_sources_purge();
+    trim(true);
 }
 
 /* ---- Finding ---- */

@@ -255,6 +255,13 @@ void oa_caches_stop_all(void)
     oa_caches_stop();
 }
 
+static void each_lane(void (*action)(struct oa_lane *lane))
+{
+    OA_LIST_EACH (link, &registry.live)
+        OA_LIST_EACH (lane, &OA_ITEM(link, struct oa_cache, link)->lanes)
+            action(OA_ITEM(lane, struct oa_lane, in_cache));
+}
+
 static void forget_parent_threads(void)
 {
     OA_LIST_EACH (link, &registry.live) {
@@ -263,9 +270,8 @@ static void forget_parent_threads(void)
         atomic_store_explicit(&cache->busy, false, memory_order_relaxed);
         if (cache != oa_own_cache)
             retire(cache);
-        OA_LIST_EACH (lane, &cache->lanes)
-            oa_lane_unbind(OA_ITEM(lane, struct oa_lane, in_cache));
     }
+    each_lane(oa_lane_unbind);
 }
 
 void oa_caches_resume_all(bool in_child)
@@ -279,8 +285,13 @@ void oa_caches_resume_all(bool in_child)
 void oa_caches_empty(void)
 {
     oa_caches_stop_all();
-    OA_LIST_EACH (link, &registry.live)
-        OA_LIST_EACH (lane, &OA_ITEM(link, struct oa_cache, link)->lanes)
-            oa_lane_empty(OA_ITEM(lane, struct oa_lane, in_cache));
+    each_lane(oa_lane_empty);
+    oa_caches_resume_all(false);
+}
+
+void oa_caches_unbind(void)
+{
+    oa_caches_stop_all();
+    each_lane(oa_lane_unbind);
     oa_caches_resume_all(false);
 }

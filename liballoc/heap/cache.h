@@ -104,6 +104,9 @@ void oa_caches_resume(void);
 /* Returns every thread's cached blocks to their slabs. */
 void oa_caches_empty(void);
 
+/* Makes every thread ask again which heap serves each handle. */
+void oa_caches_unbind(void);
+
 /* Around a fork. In the child, the other threads' caches are then given up, and the remaining
  * thread asks again which heap serves each handle. */
 void oa_caches_stop_all(void);

@@ -42,7 +42,8 @@ static struct oa_account *find_account(oa_account_list *list, const struct oa_sc
     struct oa_account *vacant = NULL;
     for (struct oa_account *account = atomic_load_explicit(list, memory_order_acquire); account;
          account = account->next) {
-        if (account->seat != scope->seat || account->team != scope->team)
+        if (account->seat != scope->seat || account->team != scope->team ||
+            account->device != scope->device)
             continue;
         if (atomic_load_explicit(&account->serial, memory_order_relaxed) == scope->serial)
             return account;
@@ -68,6 +69,7 @@ struct oa_account *oa_account_for(oa_account_list *list, const struct oa_scope *
         account->pooled = pool_size > 0;
         account->seat = scope->seat;
         account->team = scope->team;
+        account->device = scope->device;
         atomic_init(&account->serial, scope->serial);
         oa_list_init(&account->lanes);
         oa_budget_init(&account->budget, pool_size);

@@ -21,6 +21,7 @@ enum { OA_MAX_LANES = 1 << 20 };
 struct oa_scope {
     uint64_t team;
     uint32_t seat, serial;
+    int device; /* for an allocator that serves whichever device is the default */
 };
 
 struct oa_account {
@@ -29,6 +30,7 @@ struct oa_account {
     uint32_t seat;
     _Atomic uint32_t serial;
     uint64_t team;
+    int device;
     _Atomic(struct oa_watch *) watch; /* set, if ever, before the first heap is made */
     struct oa_account *next;
     _Atomic(struct oa_heap *) heaps;

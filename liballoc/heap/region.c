@@ -76,7 +76,7 @@ oa_status oa_region_map(struct oa_provider *provider, struct oa_store *store, si
         return status;
     *region = oa_metadata_alloc(0, sizeof **region);
     if (*region) {
-        **region = (struct oa_region){base, size, store};
+        **region = (struct oa_region){.base = base, .size = size, .store = store};
         if (oa_page_map_cover(base, size) && add_to_index(*region))
             return OA_OK;
     }
@@ -101,7 +101,8 @@ bool oa_region_find(const void *base, size_t size, struct oa_region *found)
     const struct oa_region *region = at < sorted.count ? sorted.regions[at] : NULL;
     bool overlaps = region && (uintptr_t)region->base + region->size > (uintptr_t)base;
     if (overlaps)
-        *found = *region;
+        *found =
+            (struct oa_region){.base = region->base, .size = region->size, .store = region->store};
     oa_unlock(&sorted.lock);
     return overlaps;
 }

@@ -3,6 +3,7 @@
 #ifndef OA_HEAP_REGION_H
 #define OA_HEAP_REGION_H
 
+#include "base/list.h"
 #include "base/lock.h"
 #include "provider/provider.h"
 
@@ -10,6 +11,7 @@ struct oa_region {
     char *base;
     size_t size;
     struct oa_store *store;
+    struct oa_list in_store;
 };
 
 /* Both are called with the store's lock held. */

@@ -89,8 +89,9 @@ static size_t excess(void)
 
 void oa_store_unlock(struct oa_store *store)
 {
-    if (store->dirty_bytes > store->provider->retain_limit)
-        oa_store_purge(store, store->dirty_bytes - store->provider->retain_limit);
+    size_t kept = store->dirty_bytes + store->idle_bytes;
+    if (kept > store->provider->retain_limit)
+        oa_store_purge(store, kept - store->provider->retain_limit);
     size_t reported = load(&store->reported_bytes);
     if (oa_max(store->dirty_bytes, reported) - oa_min(store->dirty_bytes, reported) < REPORT_STEP) {
         oa_unlock(&store->lock);
@@ -108,11 +109,14 @@ void oa_store_unlock(struct oa_store *store)
     oa_unlock(&stores_lock);
 }
 
-void oa_sources_purge(void)
+void oa_sources_purge(bool unreachable_too)
 {
     oa_lock(&stores_lock);
-    OA_LIST_EACH (link, &stores)
-        purge(OA_ITEM(link, struct oa_store, link), SIZE_MAX);
+    OA_LIST_EACH (link, &stores) {
+        struct oa_store *store = OA_ITEM(link, struct oa_store, link);
+        if (unreachable_too || !store->provider->unreachable)
+            purge(store, SIZE_MAX);
+    }
     oa_unlock(&stores_lock);
 }
 
@@ -121,6 +125,9 @@ void oa_sources_purge(void)
 struct oa_store *oa_source_store(struct oa_source *source, unsigned shard, size_t size)
 {
     bool single = source->provider->single_region, large = size >= OA_LARGE_MIN && !single;
+    /* A store for each thread would have the driver's regions lie half empty in each. */
+    if (source->provider->keeps_regions)
+        shard = 0;
     _Atomic(struct oa_store *) *slot = &source->stores[large || single ? OA_SHARD_COUNT : shard];
     /* Acquire, with the release below: the store is complete when it is seen. */
     struct oa_store *store = atomic_load_explicit(slot, memory_order_acquire);
@@ -175,6 +182,19 @@ void oa_sources_visit_extent(const void *address,
         oa_lock(&store->lock);
         if (oa_region_find(address, 1, &region) && region.store == store)
             visit(extent_around(&region, address), context);
+        oa_unlock(&store->lock);
+    }
+    oa_unlock(&stores_lock);
+}
+
+void oa_sources_visit_regions(void (*visit)(struct oa_region *region))
+{
+    oa_lock(&stores_lock);
+    OA_LIST_EACH (link, &stores) {
+        struct oa_store *store = OA_ITEM(link, struct oa_store, link);
+        oa_lock(&store->lock);
+        OA_LIST_EACH (each, &store->regions)
+            visit(OA_ITEM(each, struct oa_region, in_store));
         oa_unlock(&store->lock);
     }
     oa_unlock(&stores_lock);

@@ -36,12 +36,15 @@ void oa_retention_fix_limit(size_t bytes);
 void oa_retention_count_threads(unsigned threads);
 size_t oa_retention_limit(void);
 
-/* Purges every store. */
-void oa_sources_purge(void);
+/* Purges every store, or those of host memory. */
+void oa_sources_purge(bool unreachable_too);
 
 /* Calls VISIT, under the store's lock, for the extent around ADDRESS, if there is one. */
 void oa_sources_visit_extent(const void *address,
                              void (*visit)(struct oa_extent *extent, void *context), void *context);
+
+/* Calls VISIT for every region, under its store's lock. */
+void oa_sources_visit_regions(void (*visit)(struct oa_region *region));
 
 void oa_sources_lock_all(void);
 void oa_sources_unlock_all(void);

@@ -2,10 +2,16 @@
 
 #include "heap/metadata.h"
 #include "heap/page_map.h"
+#include "heap/pinning.h"
 #include "heap/region.h"
 
 /* Regions grow with their store, up to this multiple of the provider's region_size. */
 enum { REGION_GROWTH_LIMIT = 16 };
+
+/* Large blocks share the regions that are kept. A new one adds this part of the store: more would
+ * lie unused at the peak, and less would leave more ends of regions that fit nothing. */
+enum { KEPT_GROWTH_DIVISOR = 16 };
+#define KEPT_GROWTH_LIMIT (512 * OA_MIB)
 
 void oa_store_init(struct oa_store *store, struct oa_provider *provider, unsigned shard, bool large)
 {
@@ -14,6 +20,8 @@ void oa_store_init(struct oa_store *store, struct oa_provider *provider, unsigne
     store->shard = shard;
     store->large = large;
     oa_list_init(&store->dirty_by_age);
+    oa_list_init(&store->idle_by_age);
+    oa_list_init(&store->regions);
     oa_free_set_init(&store->dirty);
     oa_free_set_init(&store->clean);
 }
@@ -100,6 +108,11 @@ static struct oa_extent *extent_after(const struct oa_extent *extent)
 
 /* ---- Free extents ---- */
 
+static bool is_idle(const struct oa_store *store, const struct oa_extent *extent)
+{
+    return store->provider->keeps_regions && extent->size == extent->region->size;
+}
+
 static void add_free(struct oa_store *store, struct oa_extent *extent, enum oa_extent_state state)
 {
     extent->state = state;
@@ -107,6 +120,9 @@ static void add_free(struct oa_store *store, struct oa_extent *extent, enum oa_e
     if (state == OA_EXTENT_DIRTY) {
         oa_list_append(&store->dirty_by_age, &extent->by_age);
         store->dirty_bytes += extent->size;
+    } else if (is_idle(store, extent)) {
+        oa_list_append(&store->idle_by_age, &extent->by_age);
+        store->idle_bytes += extent->size;
     }
 }
 
@@ -116,6 +132,9 @@ static void remove_free(struct oa_store *store, struct oa_extent *extent)
     if (extent->state == OA_EXTENT_DIRTY) {
         oa_list_remove(&extent->by_age);
         store->dirty_bytes -= extent->size;
+    } else if (is_idle(store, extent)) {
+        oa_list_remove(&extent->by_age);
+        store->idle_bytes -= extent->size;
     }
     extent->state = OA_EXTENT_TAKEN;
 }
@@ -136,16 +155,23 @@ static struct oa_extent *merge(struct oa_store *store, struct oa_extent *extent,
     return before;
 }
 
+static void remove_region(struct oa_store *store, struct oa_extent *whole)
+{
+    struct oa_region *region = whole->region;
+    drop_extent(store, whole);
+    store->mapped_bytes -= region->size;
+    oa_list_remove(&region->in_store);
+    oa_pinning_remove_region(store->provider, region);
+    oa_region_unmap(store->provider, region);
+}
+
 static void make_clean(struct oa_store *store, struct oa_extent *extent, bool committed)
 {
     char *base = extent->base;
     size_t size = extent->size;
     extent = merge(store, extent, OA_EXTENT_CLEAN);
-    struct oa_region *region = extent->region;
-    if (extent->size == region->size) {
-        drop_extent(store, extent);
-        store->mapped_bytes -= region->size;
-        oa_region_unmap(store->provider, region);
+    if (extent->size == extent->region->size && !store->provider->keeps_regions) {
+        remove_region(store, extent);
         return;
     }
     if (committed && store->provider->operations->decommit)
@@ -155,7 +181,7 @@ static void make_clean(struct oa_store *store, struct oa_extent *extent, bool co
 
 void oa_store_give(struct oa_store *store, struct oa_extent *extent, bool retain)
 {
-    if (retain)
+    if (retain && !store->provider->keeps_regions)
         add_free(store, merge(store, extent, OA_EXTENT_DIRTY), OA_EXTENT_DIRTY);
     else
         make_clean(store, extent, true);
@@ -169,6 +195,12 @@ void oa_store_purge(struct oa_store *store, size_t bytes)
         remove_free(store, oldest);
         make_clean(store, oldest, true);
     }
+    goal = store->idle_bytes - oa_min(bytes, store->idle_bytes);
+    while (store->idle_bytes > goal) {
+        struct oa_extent *oldest = OA_ITEM(store->idle_by_age.next, struct oa_extent, by_age);
+        remove_free(store, oldest);
+        remove_region(store, oldest);
+    }
 }
 
 /* ---- Taking ---- */
@@ -177,6 +209,10 @@ static size_t generous_region_size(const struct oa_store *store,
                                    const struct oa_extent_request *request)
 {
     size_t unit = store->provider->region_size;
+    if (store->large && store->provider->keeps_regions) {
+        size_t share = oa_min(store->mapped_bytes / KEPT_GROWTH_DIVISOR, KEPT_GROWTH_LIMIT);
+        return oa_round_up(oa_max(request->size, share), unit);
+    }
     /* A scarce tier may not hold a block twice, so there it can grow only where it lies. */
     bool may_grow = request->growing || store->provider->scarce;
     if (store->large)
@@ -194,6 +230,8 @@ static oa_status add_region(struct oa_store *store, size_t size, size_t alignmen
                       store->large, &region);
     if (status == OA_OK) {
         store->mapped_bytes += size;
+        oa_list_append(&store->regions, &region->in_store);
+        oa_pinning_add_region(store->provider, region);
         add_free(store, new_extent(store, region, region->base, size), OA_EXTENT_CLEAN);
     }
     return status;
@@ -207,8 +245,11 @@ static oa_status grow(struct oa_store *store, const struct oa_extent_request *re
         return fits ? add_region(store, provider->region_size, 1) : OA_SPACE_FULL;
     }
     size_t generous = generous_region_size(store, request);
+    /* Idle regions have just proved too small, and the new one can do their work. */
+    if (provider->keeps_regions)
+        oa_store_purge(store, generous);
     oa_status status = add_region(store, generous, store->large ? request->alignment : 1);
-    if (status != OA_OK && generous > request->size)
+    if (status != OA_OK && status != OA_DRIVER_ERROR && generous > request->size)
         status = add_region(store, request->size, request->alignment);
     return status;
 }
@@ -219,7 +260,7 @@ static oa_status find_free(struct oa_store *store, const struct oa_extent_reques
     size_t size = request->size, alignment = request->alignment;
     *found = request->fresh ? NULL : oa_free_set_find(&store->dirty, size, alignment, false);
     if (!*found)
-        *found = oa_free_set_find(&store->clean, size, alignment, false);
+        *found = oa_free_set_find(&store->clean, size, alignment, store->provider->keeps_regions);
     if (*found)
         return OA_OK;
     oa_status status = grow(store, request);

@@ -4,6 +4,9 @@
  * page fault. Purging makes it clean, and a region that is clean throughout is unmapped. Dirty and
  * clean neighbours stay apart, so that the count of dirty bytes is exact.
  *
+ * Where the provider keeps regions, every free extent counts as clean, and one that fills its
+ * region is idle: it stays until it is purged, or makes way for a larger region.
+ *
  * The lock guards the store, its extents and the arenas that draw on it. Every function but
  * oa_store_init needs it held; source.h has the functions that take and drop it. */
 #ifndef OA_HEAP_STORE_H
@@ -20,8 +23,9 @@ struct oa_store {
     struct oa_provider *provider;
     unsigned shard;
     bool large;
-    size_t dirty_bytes, mapped_bytes;
-    struct oa_list dirty_by_age; /* oldest first */
+    size_t dirty_bytes, idle_bytes, mapped_bytes;
+    struct oa_list dirty_by_age, idle_by_age; /* oldest first */
+    struct oa_list regions;
     struct oa_extent *spare_records[8];
     unsigned spare_count;
     struct oa_free_set dirty, clean;
@@ -55,7 +59,7 @@ void oa_store_give(struct oa_store *store, struct oa_extent *extent, bool retain
 /* Changes an extent's size where it lies, or returns false. Drops the lock while it commits. */
 bool oa_store_resize(struct oa_store *store, struct oa_extent *extent, size_t size, bool retain);
 
-/* Purges the oldest dirty extents, until BYTES are gone or none is left. */
+/* Purges the oldest dirty or idle extents, until BYTES are gone or none is left. */
 void oa_store_purge(struct oa_store *store, size_t bytes);
 
 #endif

@@ -16,7 +16,7 @@
     each(cuCtxPushCurrent) each(cuCtxPopCurrent)                                                   \
     each(cuMemAlloc) each(cuMemAllocManaged) each(cuMemFree)                                       \
     each(cuMemHostAlloc) each(cuMemFreeHost)                                                       \
-    each(cuMemHostRegister) each(cuMemHostUnregister) each(cuMemHostGetDevicePointer)              \
+    each(cuMemHostRegister) each(cuMemHostUnregister)                                              \
     each(cuMemcpyAsync) each(cuMemsetD8Async)                                                      \
     each(cuStreamCreate) each(cuStreamDestroy) each(cuStreamSynchronize) each(cuStreamGetCtx)      \
     each(cuEventCreate) each(cuEventDestroy) each(cuEventRecord) each(cuEventQuery)                \
@@ -45,7 +45,8 @@ static inline oa_status oa_cuda_check(const struct oa_cuda_calls *calls, const c
 {
     if (result == CUDA_SUCCESS)
         return OA_OK;
-    /* The toolkit's stub fails even these two, and the driver clears the text of an unknown code. */
+    /* The toolkit's stub fails even these two, and the driver clears the text of an unknown code.
+     */
     const char *name = NULL, *text = NULL;
     calls->cuGetErrorName(result, &name);
     calls->cuGetErrorString(result, &text);
@@ -55,6 +56,12 @@ static inline oa_status oa_cuda_check(const struct oa_cuda_calls *calls, const c
     oa_status status = result == CUDA_ERROR_OUT_OF_MEMORY ? OA_SPACE_FULL : OA_DRIVER_ERROR;
     oa_complain(complaint, status, "%s: %s (%s, %d)", call, text, name ? name : "error", result);
     return status;
+}
+
+/* The driver may shut down before the program's destructors run. It has freed everything then. */
+static inline bool oa_cuda_is_gone(CUresult result)
+{
+    return result == CUDA_ERROR_DEINITIALIZED || result == CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 
 /* Calls FUNCTION of any TABLE, and checks the result. */

@@ -33,7 +33,10 @@ struct oa_hsa_gpu {
     hsa_agent_t agent;
     hsa_agent_t host;                             /* the CPU that owns the host's pools below */
     hsa_amd_memory_pool_t pools[OA_GPU_MEMORIES]; /* OA_GPU_PINNED's is fit for kernel arguments */
+    const struct oa_roster *roster;               /* all of the runtime's GPUs */
 };
+
+extern const struct oa_gpu_operations oa_hsa_operations;
 
 static inline const struct oa_hsa_gpu *oa_hsa_gpu(const struct oa_gpu *gpu)
 {
@@ -59,5 +62,25 @@ static inline oa_status oa_hsa_check(const struct oa_hsa_calls *calls, const cha
 /* Calls FUNCTION of any TABLE, and checks the result. */
 #define OA_HSA_CALL(gpu, table, complaint, function, ...)                                          \
     oa_hsa_check((gpu)->calls, #function, (table)->function(__VA_ARGS__), complaint)
+
+/* Waits until a signal that started at 1 is done, and gives its value: negative after a failure. */
+static inline hsa_signal_value_t oa_hsa_wait(const struct oa_hsa_calls *calls, hsa_signal_t signal)
+{
+    hsa_signal_value_t value;
+    do
+        value = calls->hsa_signal_wait_scacquire(signal, HSA_SIGNAL_CONDITION_LT, 1, UINT64_MAX,
+                                                 HSA_WAIT_STATE_BLOCKED);
+    while (value >= 1);
+    return value;
+}
+
+/* Whether the GPU has access to POOL, or can be given it. */
+static inline bool oa_hsa_may_reach(const struct oa_hsa_gpu *gpu, hsa_amd_memory_pool_t pool)
+{
+    hsa_amd_memory_pool_access_t access = HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
+    gpu->calls->hsa_amd_agent_memory_pool_get_info(gpu->agent, pool,
+                                                   HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS, &access);
+    return access != HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
+}
 
 #endif

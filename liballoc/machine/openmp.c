@@ -68,6 +68,7 @@ static struct tables read_tables(void *library)
     LOAD(runtime->get_ancestor_thread_num, library, "omp_get_ancestor_thread_num");
     LOAD(runtime->get_team_num, library, "omp_get_team_num");
     LOAD(runtime->get_initial_device, library, "omp_get_initial_device");
+    LOAD(runtime->get_default_device, library, "omp_get_default_device");
     LOAD(tables.get, library, "omp_get_default_allocator");
     LOAD(tables.set, library, "omp_set_default_allocator");
     LOAD(tables.thread_number, library, "__kmpc_global_thread_num");

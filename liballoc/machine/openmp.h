@@ -21,6 +21,7 @@ struct oa_runtime {
     int (*get_ancestor_thread_num)(int level);
     int (*get_team_num)(void);
     int (*get_initial_device)(void);
+    int (*get_default_device)(void);
 };
 
 /* NULL if none is loaded. The first looks again if libraries have come since the last look; the

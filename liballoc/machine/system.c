@@ -66,6 +66,14 @@ void oa_unmap_pages(void *base, size_t size)
         madvise(base, size, MADV_DONTNEED);
 }
 
+void oa_occupy_addresses(void *base, size_t size)
+{
+    /* Without MAP_FIXED, the kernel takes the address if it is free and else chooses another. */
+    void *got = mmap(base, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (got != base && got != MAP_FAILED)
+        munmap(got, size);
+}
+
 void oa_discard_pages(void *base, size_t size)
 {
     /* The kernel refuses for pages that the program has locked itself, as with mlockall. */

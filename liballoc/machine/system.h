@@ -18,6 +18,9 @@ void *oa_map_pages(size_t size, size_t alignment);
 void *oa_map_pages_near(void *hint, size_t size);
 void oa_unmap_pages(void *base, size_t size);
 
+/* Keeps later mappings out of a range, if nothing is mapped there. */
+void oa_occupy_addresses(void *base, size_t size);
+
 /* Gives the pages back to the system; the range stays mapped and reads as zeros. */
 void oa_discard_pages(void *base, size_t size);
 

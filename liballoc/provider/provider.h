@@ -12,6 +12,9 @@
 /* Blocks from this size on have regions apart from the rest. */
 #define OA_LARGE_MIN ((size_t)2 << 20)
 
+/* The usual retain_limit for host memory whose regions are kept. */
+#define OA_KEPT_ON_HOST ((size_t)1 << 30)
+
 struct oa_provider;
 
 struct oa_provider_operations {
@@ -51,6 +54,19 @@ struct oa_provider {
 
     /* Ordinary pages, which may be moved to other nodes and are reset by a decommit. */
     bool movable;
+
+    /* A region costs a call to a driver, so an empty one is kept for later, up to retain_limit.
+     * There is no commit or decommit. */
+    bool keeps_regions;
+
+    /* Locked pages, which are registered with the driver of any GPU that is in use. */
+    bool pinned;
+
+    /* The CPU must not read or write the memory. */
+    bool unreachable;
+
+    /* The GPU whose driver gives the memory, or NULL. */
+    const struct oa_gpu *gpu;
 
     /* A block of at least this size gets pages that no earlier block has placed. */
     size_t fresh_from;

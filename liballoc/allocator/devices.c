@@ -1,0 +1,192 @@
+#include "allocator/devices.h"
+
+#include <stdlib.h>
+
+#include "allocator/route.h"
+#include "allocator/spaces.h"
+#include "base/text.h"
+#include "heap/cache.h"
+#include "heap/contents.h"
+#include "heap/pinning.h"
+#include "machine/openmp.h"
+#include "machine/system.h"
+#include "provider/gpu.h"
+
+/* ---- OpenMP's device numbers ---- */
+
+/* The count is stored with release and loaded with acquire, and the entries below it never change.
+ * Devices past the table are none of them GPUs. */
+static const struct oa_gpu *told[4 * OA_MAX_GPUS];
+static atomic_int told_count;
+
+void oa_device_set(int number, const struct oa_gpu *gpu)
+{
+    if ((size_t)number < OA_COUNT(told))
+        told[number] = gpu;
+    atomic_store_explicit(&told_count, number + 1, memory_order_release);
+}
+
+int oa_device_count(void)
+{
+    int count = atomic_load_explicit(&told_count, memory_order_acquire);
+    const struct oa_runtime *runtime = count == 0 ? oa_runtime_find() : NULL;
+    return runtime && runtime->get_initial_device ? runtime->get_initial_device() : count;
+}
+
+static const struct oa_gpu *nth_gpu(int number)
+{
+    const struct oa_gpu *gpu = oa_driver_gpu(OA_GPU_CUDA, number);
+    return gpu ? gpu : oa_driver_gpu(OA_GPU_HSA, number - oa_driver_gpu_count(OA_GPU_CUDA));
+}
+
+const struct oa_gpu *oa_device_gpu(int number)
+{
+    if (atomic_load_explicit(&told_count, memory_order_acquire) == 0)
+        return nth_gpu(number);
+    return (size_t)number < OA_COUNT(told) ? told[number] : NULL;
+}
+
+/* Where OpenMP's default device is the host, its regions run on the CPU and LLVM's spaces must be
+ * ordinary memory. Managed memory suits the CPU too, so GCC's space then takes the first GPU. */
+static const struct oa_gpu *default_gpu(oa_space space, int *number)
+{
+    const struct oa_runtime *runtime = oa_runtime_find();
+    *number = runtime && runtime->get_default_device ? runtime->get_default_device() : 0;
+    if (!runtime)
+        return nth_gpu(0);
+    int count = oa_device_count();
+    if (*number < 0 || *number > count)
+        *number = count;
+    const struct oa_gpu *gpu = *number < count ? oa_device_gpu(*number) : NULL;
+    return gpu || space != OA_SPACE_GNU_MANAGED ? gpu : nth_gpu(0);
+}
+
+/* ---- Coming into use ---- */
+
+/* Relaxed: they only spare work that may be done twice. */
+static atomic_bool registers[OA_GPU_DRIVERS];
+
+oa_status oa_gpu_start_using(struct oa_gpu *gpu, struct oa_complaint *complaint)
+{
+    oa_status status = oa_gpu_open(gpu, complaint);
+    if (status != OA_OK || atomic_load_explicit(&registers[gpu->driver], memory_order_relaxed))
+        return status;
+    if (oa_routes_renew_pinned())
+        oa_caches_unbind();
+    oa_pinning_catch_up();
+    atomic_store_explicit(&registers[gpu->driver], true, memory_order_relaxed);
+    return OA_OK;
+}
+
+void oa_gpus_notice_program(void)
+{
+    for (int driver = 0; driver < OA_GPU_DRIVERS; driver++) {
+        struct oa_gpu *gpu = oa_driver_gpu_in_use(driver) ? NULL : oa_driver_gpu_of_program(driver);
+        /* The program has not asked ompalloc for this GPU, and will hear of its faults itself. */
+        struct oa_complaint unused;
+        if (gpu)
+            oa_gpu_start_using(gpu, &unused);
+    }
+}
+
+/* ---- Sources ---- */
+
+struct supply {
+    struct oa_source source;
+    struct oa_gpu_provider provider;
+};
+
+/* Stored with release and loaded with acquire, so that a supply is complete when it is seen. */
+static _Atomic(struct supply *) supplies[OA_GPU_SPACES];
+
+static void read_retention(size_t *limit)
+{
+    /* Relaxed: it guards no data. */
+    static atomic_bool has_warned;
+    struct oa_text text = oa_text_from(getenv("OMPALLOC_GPU_RETAIN"));
+    struct oa_complaint complaint;
+    size_t bytes;
+    if (text.length == 0)
+        return;
+    if (oa_text_to_size(text, &bytes, &complaint) == OA_OK)
+        *limit = bytes;
+    else if (!atomic_exchange_explicit(&has_warned, true, memory_order_relaxed))
+        oa_warn("OMPALLOC_GPU_RETAIN: %s; it is ignored", complaint.text);
+}
+
+static oa_status make_supply(oa_space space, struct supply **supply)
+{
+    enum oa_gpu_memory memory;
+    struct oa_gpu *gpu = oa_gpu_of_space(space, &memory);
+    struct oa_complaint complaint;
+    if (!gpu->has[memory])
+        return OA_UNAVAILABLE;
+    oa_status status = oa_gpu_start_using(gpu, &complaint);
+    if (status != OA_OK) {
+        oa_warn("%s: %s", gpu->space_names[memory], complaint.text);
+        return status;
+    }
+    struct supply *made = oa_metadata_alloc(0, sizeof *made);
+    if (!made)
+        return OA_OUT_OF_MEMORY;
+    oa_gpu_provider_open(&made->provider, gpu, memory);
+    made->source.provider = &made->provider.base;
+    read_retention(&made->provider.base.retain_limit);
+    if (made->provider.base.unreachable)
+        atomic_store_explicit(&oa_some_memory_is_unreachable, true, memory_order_relaxed);
+    if (atomic_compare_exchange_strong_explicit(&supplies[space - OA_FIRST_GPU_SPACE], supply, made,
+                                                memory_order_acq_rel, memory_order_acquire))
+        *supply = made;
+    else
+        oa_metadata_free(made);
+    return OA_OK;
+}
+
+oa_status oa_device_source(const struct oa_descriptor *traits, struct oa_source **source,
+                           int *device)
+{
+    enum oa_gpu_memory memory;
+    const struct oa_gpu *gpu = oa_gpu_of_space(traits->space, &memory);
+    *source = NULL;
+    *device = 0;
+    if (oa_space_follows_device(traits->space, &memory)) {
+        gpu = default_gpu(traits->space, device);
+        ++*device;
+    }
+    if (!gpu)
+        return OA_OK;
+    if (oa_gpus_are_lost())
+        return OA_UNAVAILABLE;
+    /* Managed memory that must not move is pinned memory. */
+    oa_space space =
+        oa_space_of_gpu(gpu, traits->pinned && memory == OA_GPU_MANAGED ? OA_GPU_PINNED : memory);
+    struct supply *supply =
+        atomic_load_explicit(&supplies[space - OA_FIRST_GPU_SPACE], memory_order_acquire);
+    oa_status status = supply ? OA_OK : make_supply(space, &supply);
+    if (status == OA_OK)
+        *source = &supply->source;
+    return status;
+}
+
+size_t oa_gpu_space_reserved(oa_space space)
+{
+    oa_space index = space - OA_FIRST_GPU_SPACE;
+    struct supply *supply =
+        index < OA_GPU_SPACES ? atomic_load_explicit(&supplies[index], memory_order_acquire) : NULL;
+    return supply ? atomic_load_explicit(&supply->provider.reserved, memory_order_relaxed) : 0;
+}
+
+/* ---- Forking ---- */
+
+/* A driver's mappings are absent in the child, but the heap still has their addresses on record. */
+static void keep_addresses(struct oa_region *region)
+{
+    if (region->store->provider->gpu)
+        oa_occupy_addresses(region->base, region->size);
+}
+
+void oa_devices_after_fork(void)
+{
+    if (oa_gpus_are_lost())
+        oa_sources_visit_regions(keep_addresses);
+}

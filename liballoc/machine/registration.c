@@ -1,0 +1,121 @@
+#include "machine/registration.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+#include "base/lock.h"
+
+struct range {
+    char *base;
+    size_t size;
+    void *addresses[OA_GPU_DRIVERS]; /* NULL where it is not registered */
+};
+
+/* The innermost lock of all. A child never takes it, so it may be held across a fork. */
+static oa_mutex lock = OA_MUTEX_INITIALIZER;
+static void *ranges;
+
+bool oa_registration_is_wanted(void)
+{
+    return oa_driver_gpu_in_use(OA_GPU_CUDA) || oa_driver_gpu_in_use(OA_GPU_HSA);
+}
+
+/* Ranges that overlap are equal. */
+static int compare(const void *first, const void *second)
+{
+    const struct range *a = first, *b = second;
+    return ((uintptr_t)a->base >= (uintptr_t)b->base + b->size) -
+           ((uintptr_t)b->base >= (uintptr_t)a->base + a->size);
+}
+
+static struct range *find(const void *address)
+{
+    struct range key = {.base = (char *)address, .size = 1};
+    struct range **node = (struct range **)tfind(&key, &ranges, compare);
+    return node ? *node : NULL;
+}
+
+static struct range *add(void *base, size_t size)
+{
+    struct range *range = malloc(sizeof *range);
+    if (!range)
+        return NULL;
+    *range = (struct range){.base = base, .size = size};
+    if (tsearch(range, &ranges, compare))
+        return range;
+    free(range);
+    return NULL;
+}
+
+static void drop(struct range *range)
+{
+    for (int driver = 0; driver < OA_GPU_DRIVERS; driver++) {
+        const struct oa_gpu *gpu = oa_driver_gpu_in_use(driver);
+        struct oa_complaint complaint;
+        if (range->addresses[driver] &&
+            gpu->operations->unregister_range(gpu, range->base, &complaint) != OA_OK)
+            oa_warn("cannot unregister pinned memory: %s", complaint.text);
+    }
+    tdelete(range, &ranges, compare);
+    free(range);
+}
+
+static void register_with(const struct oa_gpu *gpu, struct range *range)
+{
+    static bool told;
+    struct oa_complaint complaint;
+    void *address = NULL;
+    if (gpu->operations->register_range(gpu, range->base, range->size, &address, &complaint) ==
+        OA_OK) {
+        range->addresses[gpu->driver] = address;
+    } else if (!told) {
+        told = true;
+        oa_warn("cannot register %zu pinned bytes, so their copies are slower (said only once): %s",
+                range->size, complaint.text);
+    }
+}
+
+void oa_register(void *base, size_t size)
+{
+    if (!oa_registration_is_wanted())
+        return;
+    oa_lock(&lock);
+    struct range *range = find(base);
+    if (range && range->size != size) {
+        drop(range);
+        range = NULL;
+    }
+    if (!range)
+        range = add(base, size);
+    for (int driver = 0; range && driver < OA_GPU_DRIVERS; driver++) {
+        const struct oa_gpu *gpu = oa_driver_gpu_in_use(driver);
+        if (gpu && !range->addresses[driver])
+            register_with(gpu, range);
+    }
+    oa_unlock(&lock);
+}
+
+void oa_unregister(void *base)
+{
+    if (!oa_registration_is_wanted())
+        return;
+    oa_lock(&lock);
+    struct range *range = find(base);
+    if (range)
+        drop(range);
+    oa_unlock(&lock);
+}
+
+void *oa_registered_address(enum oa_gpu_driver driver, const void *base, size_t size)
+{
+    if (!oa_registration_is_wanted())
+        return NULL;
+    char *address = NULL;
+    oa_lock(&lock);
+    const struct range *range = find(base);
+    size_t offset = range ? (size_t)((const char *)base - range->base) : 0;
+    if (range && range->addresses[driver] && size <= range->size - offset)
+        address = (char *)range->addresses[driver] + offset;
+    oa_unlock(&lock);
+    return address;
+}
