@@ -91,3 +91,13 @@ const struct oa_gpu *oa_private_gpu_of(const void *pointer, enum oa_gpu_memory *
     *memory = oa_gpu_provider(region.store->provider)->memory;
     return region.store->provider->gpu;
 }
+
+uint64_t oa_private_handles_edition(void)
+{
+    return oa_handles_edition();
+}
+
+size_t oa_private_handles_read(size_t first, size_t count, struct oa_descriptor *descriptors)
+{
+    return oa_handles_read(first, count, descriptors);
+}

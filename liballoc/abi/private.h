@@ -4,6 +4,7 @@
 #define OA_ABI_PRIVATE_H
 
 #include <ompalloc.h>
+#include <ompalloc/descriptor.h>
 #include <stdbool.h>
 
 #include "machine/gpu.h"
@@ -36,5 +37,10 @@ OA_PUBLIC void *oa_private_gpu_address(const struct oa_gpu *gpu, const void *hos
 
 /* The GPU whose space POINTER lies in, and which of its spaces. NULL for any other pointer. */
 OA_PUBLIC const struct oa_gpu *oa_private_gpu_of(const void *pointer, enum oa_gpu_memory *memory);
+
+/* For the GPUs' mirrors of the allocators: oa_handles_edition and oa_handles_read. */
+OA_PUBLIC uint64_t oa_private_handles_edition(void);
+OA_PUBLIC size_t oa_private_handles_read(size_t first, size_t count,
+                                         struct oa_descriptor *descriptors);
 
 #endif
