@@ -4,12 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "allocator/devices.h"
 #include "allocator/inspect.h"
 #include "allocator/lifecycle.h"
 #include "allocator/predefined.h"
 #include "allocator/route.h"
 #include "allocator/spaces.h"
 #include "allocator/task.h"
+#include "heap/contents.h"
 
 /* A request on its way along a chain of fallbacks. */
 struct order {
@@ -36,13 +38,18 @@ static oa_status choose_heap(struct oa_entry *entry, struct oa_heap **heap,
         atomic_store_explicit(&entry->route, route, memory_order_release);
     }
     struct oa_source *source;
-    oa_status status = oa_route_source(route, &source, &binding->cpu);
+    int device;
+    binding->cpu = OA_ANY_CPU;
+    oa_status status = oa_device_source(traits, &source, &device);
+    if (status == OA_OK && !source)
+        status = oa_route_source(route, &source, &binding->cpu);
     if (status != OA_OK)
         return status;
     unsigned access = traits->pool_size != 0 ? traits->access : OA_ACCESS_ALL;
     struct oa_scope scope = oa_task_scope(access);
-    /* A thread moves from team to team without a word. */
-    binding->handle = oa_pools_follow_teams(traits) ? 0 : traits->handle;
+    scope.device = device;
+    /* A thread moves from team to team, or to another default device, without a word. */
+    binding->handle = oa_pools_follow_teams(traits) || device != 0 ? 0 : traits->handle;
     binding->alignment = traits->alignment;
     struct oa_account *account =
         oa_account_for(&entry->accounts, &scope, traits->handle, traits->pool_size);
@@ -53,6 +60,8 @@ static oa_status choose_heap(struct oa_entry *entry, struct oa_heap **heap,
 static oa_status try_allocator(struct oa_entry *entry, struct order *order)
 {
     struct oa_binding binding = {0};
+    if (entry->descriptor.pinned && order->size > OA_SMALL_MAX)
+        oa_gpus_notice_program();
     struct oa_heap *heap = oa_fast_bound_heap(entry->descriptor.handle);
     oa_status status = heap ? OA_OK : choose_heap(entry, &heap, &binding);
     if (status != OA_OK)
@@ -72,8 +81,12 @@ static oa_status try_allocator(struct oa_entry *entry, struct order *order)
                                        .binding = binding.handle != 0 ? &binding : NULL};
     status = oa_block_alloc(heap, &request, &order->block, &order->zeroed);
     if (status == OA_OK && old) {
-        memcpy(order->block, old->base, oa_min(old->size, order->size));
-        oa_block_free(old, request.prepaid);
+        struct oa_block unused;
+        status = oa_contents_copy(order->block, old->base, oa_min(old->size, order->size));
+        if (status == OA_OK)
+            oa_block_free(old, request.prepaid);
+        else if (oa_block_at(order->block, &unused))
+            oa_block_free(&unused, request.prepaid);
     }
     return status;
 }
@@ -223,12 +236,26 @@ void *oa_allocate_variable_further(size_t alignment, size_t size, uint64_t handl
     return block;
 }
 
+static __attribute__((noinline)) void *clear_anywhere(void *block, size_t size)
+{
+    if (oa_contents_clear(block, size) == OA_OK)
+        return block;
+    oa_release(block);
+    return NULL;
+}
+
+OA_INLINE void *clear(void *block, size_t size)
+{
+    return OA_LIKELY(oa_contents_are_reachable()) ? memset(block, 0, size)
+                                                  : clear_anywhere(block, size);
+}
+
 void *oa_allocate_zeroed(size_t alignment, size_t count, size_t size, uint64_t handle)
 {
     struct order order = {.alignment = alignment};
     bool overflows = __builtin_mul_overflow(count, size, &order.size);
     if (!overflows && try_cache(order.size, alignment, handle, &order.block))
-        return memset(order.block, 0, order.size);
+        return clear(order.block, order.size);
     if (!check_alignment(alignment))
         return NULL;
     if (overflows) {
@@ -238,7 +265,7 @@ void *oa_allocate_zeroed(size_t alignment, size_t count, size_t size, uint64_t h
         return NULL;
     }
     void *block = serve(handle, &order);
-    return block && !order.zeroed ? memset(block, 0, order.size) : block;
+    return block && !order.zeroed ? clear(block, order.size) : block;
 }
 
 /* A block that came from a fallback keeps the first allocator's alignment. That is not recorded per

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "allocator/devices.h"
 #include "allocator/handles.h"
 #include "allocator/notation.h"
 #include "allocator/route.h"
@@ -31,6 +32,8 @@ static void before_fork(void)
 
 static void after_fork(bool in_child)
 {
+    if (in_child)
+        oa_gpus_after_fork();
     oa_metadata_each_lock(oa_unlock);
     oa_regions_each_lock(oa_unlock);
     oa_sources_unlock_all();
@@ -50,6 +53,7 @@ static void in_parent(void)
 static void in_child(void)
 {
     after_fork(true);
+    oa_devices_after_fork();
 }
 
 /* ---- Settings ---- */
