@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { HANG_SECONDS = 10, MAX_WORDS = 32, EXIT_NOT_STARTED = 127 };
+enum { HANG_SECONDS = 30, MAX_WORDS = 32, EXIT_NOT_STARTED = 127 };
 
 static void format_preload(char *text, const struct peer *peer)
 {
