@@ -40,6 +40,10 @@ struct oa_device_environment {
 #define OA_DEVICE_POOL_MAX_SIZE (UINT64_C(1) << 40)
 #define OA_DEVICE_POOL_ALIGNMENT 4096
 
+/* The host reserves the pool only for an image that defines a symbol, local or not, whose name
+ * starts with this. So every way into the pool passes through such a function, never inlined. */
+#define OA_DEVICE_POOL_MARKER "__ompalloc_pool_"
+
 /* A pool is empty when this many bytes at its start are zero. The rest needs no clearing. */
 static inline uint64_t oa_device_pool_records_size(uint64_t pool_size)
 {

@@ -8,7 +8,8 @@ OFFLOAD_SONAME = libomptarget.so.22.1
 # second link at installation.
 offloaddir = $(pkglibdir)
 offload_LTLIBRARIES = offload/libomptarget.la
-offload_libomptarget_la_CPPFLAGS = $(OFFLOAD_CPPFLAGS)
+offload_libomptarget_la_CPPFLAGS = $(OFFLOAD_CPPFLAGS) $(CUDA_CPPFLAGS) $(LIBELF_CFLAGS)
+offload_libomptarget_la_LIBADD = $(LIBELF_LIBS)
 offload_libomptarget_la_CFLAGS = $(CORE_CFLAGS)
 offload_libomptarget_la_LDFLAGS = -avoid-version -shrext .so.22.1 \
 	-Wl,--version-script=$(srcdir)/offload/abi/libomptarget.map \
@@ -69,6 +70,58 @@ offload_libomptarget_la_SOURCES = \
 	offload/table/survey.h \
 	offload/table/table.c \
 	offload/table/table.h
+
+# A GPU's back end is built where its driver's header and libelf are.
+if OFFLOAD_TO_GPUS
+offload_libomptarget_la_SOURCES += \
+	offload/device/gpu/copy.c \
+	offload/device/gpu/copy.h \
+	offload/device/gpu/format.c \
+	offload/device/gpu/format.h \
+	offload/device/gpu/gpu.c \
+	offload/device/gpu/gpu.h \
+	offload/device/gpu/grid.c \
+	offload/device/gpu/grid.h \
+	offload/device/gpu/image.c \
+	offload/device/gpu/image.h \
+	offload/device/gpu/launch.c \
+	offload/device/gpu/launch.h \
+	offload/device/gpu/mailbox.c \
+	offload/device/gpu/mailbox.h \
+	offload/device/gpu/mirror.c \
+	offload/device/gpu/mirror.h \
+	offload/device/gpu/operations.h \
+	offload/device/gpu/services.c \
+	offload/device/gpu/services.h \
+	offload/device/gpu/settings.c \
+	offload/device/gpu/settings.h \
+	offload/device/gpu/stream.c \
+	offload/device/gpu/stream.h \
+	offload/device/gpu/symbols.c \
+	offload/device/gpu/symbols.h \
+	offload/device/gpu/vendor.h
+endif
+if OFFLOAD_TO_CUDA
+offload_libomptarget_la_SOURCES += \
+	offload/device/cuda/context.h \
+	offload/device/cuda/device.c \
+	offload/device/cuda/module.c \
+	offload/device/cuda/stream.c
+else
+offload_libomptarget_la_SOURCES += offload/device/cuda/absent.c
+endif
+if OFFLOAD_TO_HSA
+offload_libomptarget_la_SOURCES += \
+	offload/device/hsa/context.h \
+	offload/device/hsa/device.c \
+	offload/device/hsa/dispatch.c \
+	offload/device/hsa/module.c \
+	offload/device/hsa/stream.c \
+	offload/device/hsa/target.c \
+	offload/device/hsa/target.h
+else
+offload_libomptarget_la_SOURCES += offload/device/hsa/absent.c
+endif
 
 # The linker finds it only under the short name.
 INSTALL_HOOKS += install-offload-link

@@ -4,10 +4,11 @@
 
 #include "offload/abi/routine.h"
 #include "offload/base/libomp.h"
+#include "offload/base/records.h"
 #include "offload/map/strided.h"
 
 struct side {
-    struct oa_target *target; /* NULL for the host */
+    struct oa_target *target; /* NULL if the memory is the CPU's */
     uintptr_t first;
     size_t pitches[OA_MAX_DIMENSIONS]; /* bytes from one index to the next */
 };
@@ -25,20 +26,42 @@ struct job {
 
 /* ---- Running ---- */
 
-/* QUEUE is NULL if only the host takes part. */
+/* Copies between two GPUs that cannot reach each other. */
+static __attribute__((noinline)) void relay_row(const struct job *job, struct oa_queue *queue,
+                                                uintptr_t to, uintptr_t from)
+{
+    size_t most = oa_min(job->row, 16 * OA_MIB);
+    void *buffer = oa_records_require(NULL, most);
+    struct oa_queue source;
+    oa_queue_start(&source, &job->from.target->device);
+    for (size_t done = 0; done < job->row && queue->status == OA_OK; done += most) {
+        size_t size = oa_min(most, job->row - done);
+        oa_queue_copy(&source, (uintptr_t)buffer, from + done, size, OA_FROM_DEVICE);
+        queue->status = oa_queue_conclude(&source, &queue->complaint);
+        oa_queue_copy(queue, to + done, (uintptr_t)buffer, size, OA_TO_DEVICE);
+        oa_queue_finish(queue);
+    }
+    oa_free(buffer);
+}
+
+/* QUEUE is NULL if only the CPU takes part. */
 static void run_row(const struct job *job, struct oa_queue *queue, uintptr_t to, uintptr_t from)
 {
+    const struct oa_target *source = job->from.target;
     if (!queue && job->fills)
         memset((void *)to, job->byte, job->row);
     else if (!queue)
         memmove((void *)to, (const void *)from, job->row);
     else if (job->fills)
         queue->device->operations->fill(queue, (void *)to, job->byte, job->row);
-    else
-        oa_queue_copy(queue, to, from, job->row,
-                      !job->from.target ? OA_TO_DEVICE
-                      : !job->to.target ? OA_FROM_DEVICE
-                                        : OA_BETWEEN_DEVICES);
+    else if (!source || !job->to.target)
+        oa_queue_copy(queue, to, from, job->row, source ? OA_FROM_DEVICE : OA_TO_DEVICE);
+    else if (source == job->to.target)
+        oa_queue_copy(queue, to, from, job->row, OA_WITHIN_DEVICE);
+    else if (source->device.operations != queue->device->operations ||
+             !queue->device->operations->copy_from_peer(queue, (void *)to, &source->device,
+                                                        (const void *)from, job->row))
+        relay_row(job, queue, to, from);
 }
 
 static void run_box(const struct job *job, struct oa_queue *queue, int level, uintptr_t to,
@@ -90,6 +113,8 @@ static bool plan_side(const struct job *job, struct side *side, const void *poin
     side->first = (uintptr_t)pointer + offset;
     if (!oa_routine_target(job->routine, device, &side->target))
         return false;
+    if (side->target && !side->target->device.gpu)
+        side->target = NULL;
     if (!pointer && job->row > 0)
         oa_routine_refuse(job->routine,
                           side == &job->to ? "the destination is null" : "the source is null");

@@ -29,13 +29,17 @@ enum { HOST_MEMORY = 100, SHARED_MEMORY = 101, DEVICE_MEMORY = 102 };
 OA_PUBLIC void *llvm_omp_target_alloc_host(size_t size, int device)
 {
     struct oa_target *target;
-    return oa_routine_target(__func__, device, &target) ? oa_alloc(size, HOST_MEMORY) : NULL;
+    if (!oa_routine_target(__func__, device, &target))
+        return NULL;
+    return oa_alloc(size, target ? target->device.host_memory : HOST_MEMORY);
 }
 
 OA_PUBLIC void *llvm_omp_target_alloc_shared(size_t size, int device)
 {
     struct oa_target *target;
-    return oa_routine_target(__func__, device, &target) ? oa_alloc(size, SHARED_MEMORY) : NULL;
+    if (!oa_routine_target(__func__, device, &target))
+        return NULL;
+    return oa_alloc(size, target ? target->device.shared_memory : SHARED_MEMORY);
 }
 
 #define ALIAS(name, original) OA_PUBLIC __typeof__(original)(name) __attribute__((alias(#original)))
@@ -75,7 +79,15 @@ OA_PUBLIC int omp_target_is_present(const void *pointer, int device)
     return oa_routine_target(__func__, device, &target) && mapped_pointer(target, pointer);
 }
 
-/* A host device could reach anything, but answers as a GPU would. */
+static bool is_within_reach(const struct oa_device *device, const void *pointer)
+{
+    if (device->gpu)
+        return device->operations->reaches(device, pointer);
+    /* A host device could reach anything, but answers as a GPU would. */
+    oa_allocator owner = oa_owner(pointer);
+    return owner == device->memory || (owner >= HOST_MEMORY && owner <= DEVICE_MEMORY);
+}
+
 OA_PUBLIC int omp_target_is_accessible(const void *pointer, size_t size, int device)
 {
     struct oa_target *target;
@@ -83,9 +95,7 @@ OA_PUBLIC int omp_target_is_accessible(const void *pointer, size_t size, int dev
         return false;
     if (!target || atomic_load_explicit(&oa_shares_memory, memory_order_relaxed))
         return true;
-    oa_allocator owner = oa_owner(pointer);
-    return (owner == target->device.memory || (owner >= HOST_MEMORY && owner <= DEVICE_MEMORY)) &&
-           size <= oa_usable_size(pointer);
+    return is_within_reach(&target->device, pointer) && size <= oa_usable_size(pointer);
 }
 
 OA_PUBLIC void ompx_dump_mapping_tables(void)

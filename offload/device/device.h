@@ -8,17 +8,22 @@
 #include "base/message.h"
 #include "offload/base/compiler.h"
 
+enum { OA_MAX_DEVICES = 64 };
+
 struct oa_device {
     const struct oa_device_operations *operations;
     int number;  /* OpenMP's */
     int ordinal; /* among the devices of its back end */
     oa_allocator memory;
+    oa_allocator host_memory, shared_memory; /* for llvm_omp_target_alloc_host and _shared */
+    struct oa_gpu_device *gpu;               /* NULL if the device's memory is the CPU's */
     char uid[48];
 };
 
 /* The work of one construct or routine, done in order. An operation may return before its work is
- * done, so both ends of a copy stay as they are until the queue is finished. An operation that
- * fails leaves its cause here, and oa_queue_finish reports it. */
+ * done, so both ends of a copy stay as they are until the queue is finished, and host memory that
+ * one copy writes is no source for another. An operation that fails leaves its cause here, and
+ * oa_queue_finish reports it. */
 struct oa_queue {
     const struct oa_device *device;
     void *stream; /* the back end's; NULL while nothing is under way */
@@ -26,43 +31,80 @@ struct oa_queue {
     struct oa_complaint complaint;
 };
 
-enum oa_direction { OA_TO_DEVICE, OA_FROM_DEVICE, OA_BETWEEN_DEVICES };
+enum oa_direction { OA_TO_DEVICE, OA_FROM_DEVICE, OA_WITHIN_DEVICE };
 
 struct oa_launch {
     void *kernel;
-    const uintptr_t *arguments; /* the program's, without the launch environment before them */
+    /* The program's, without the launch environment before them. They need not outlive the call. */
+    const uintptr_t *arguments;
     size_t argument_count;
     const struct oa_region_arguments *region; /* teams, threads and trip count */
 };
 
+/* An image, as a binary offers it. */
+struct oa_offer {
+    const void *bytes;
+    size_t size;
+    bool shares_memory; /* the binary requires unified_shared_memory */
+};
+
+/* A function that is `declare target indirect`. */
+struct oa_function_pair {
+    uint64_t host, device;
+};
+
+/* What an image's code may ask about the rest of the program. */
+struct oa_surroundings {
+    int device_count;
+    const struct oa_function_pair *functions; /* by host address, ascending */
+    size_t function_count;
+};
+
 struct oa_device_operations {
-    /* Whether the back end's devices can run this image. */
+    /* Whether the image is of the back end's kind. */
     bool (*accepts)(const void *bytes, size_t size);
 
-    /* How many devices there are. Asked once, when the first such image is registered. */
-    int (*count)(void);
+    /* How many devices there are, or why there is none. The first call may load a driver, and is
+     * made with no lock held. */
+    int (*count)(struct oa_complaint *why_none);
 
-    /* Fills in `memory` and `uid`. */
+    /* How well an accepted image suits a device, which need not be open: the more the better. Zero,
+     * with the reason, if the device cannot run it. */
+    int (*fit)(int ordinal, const struct oa_offer *offer, struct oa_complaint *why_not);
+
+    /* Fills in the members after `ordinal`. It is quick: a device starts when it is first used. */
     oa_status (*open)(struct oa_device *device, struct oa_complaint *complaint);
 
-    /* Each load has globals of its own. BYTES need not outlive the call. These three are called
+    /* Whether a GPU's kernels can use this block of ompalloc's at this very address. */
+    bool (*reaches)(const struct oa_device *device, const void *block);
+
+    /* Each load has globals of its own. BYTES need not outlive the call. These five are called
      * with no lock held, so they may enter the dynamic loader. */
     oa_status (*load)(const struct oa_device *device, const void *bytes, size_t size, void **image,
                       struct oa_complaint *complaint);
-    void (*unload)(void *image);
     /* A kernel for `launch`, or the device address of a variable. NULL if the image has none. */
-    void *(*find)(void *image, const char *name, bool is_kernel);
+    oa_status (*find)(void *image, const char *name, bool is_kernel, void **found,
+                      struct oa_complaint *complaint);
+    /* They run the constructors and the destructors, and are NULL where `load` and `unload` do. */
+    oa_status (*start)(void *image, const struct oa_surroundings *surroundings,
+                       struct oa_complaint *complaint);
+    void (*stop)(void *image);
+    void (*unload)(void *image);
 
-    /* OA_BETWEEN_DEVICES is for two devices of this back end, or within one. */
     void (*copy)(struct oa_queue *queue, void *to, const void *from, size_t size,
                  enum oa_direction direction);
+    /* From another GPU of this back end. False, with nothing done, if there is no direct way. */
+    bool (*copy_from_peer)(struct oa_queue *queue, void *to, const struct oa_device *peer,
+                           const void *from, size_t size);
     void (*fill)(struct oa_queue *queue, void *to, int byte, size_t size);
     void (*launch)(struct oa_queue *queue, const struct oa_launch *launch);
     /* Waits, and sets the stream to NULL. Called only on a queue that has one. */
     void (*wait)(struct oa_queue *queue);
 };
 
-extern const struct oa_device_operations oa_host_device_operations;
+/* One that was left out of the build accepts no image. */
+extern const struct oa_device_operations oa_cuda_device_operations, oa_hsa_device_operations,
+    oa_host_device_operations;
 
 static inline void oa_queue_start(struct oa_queue *queue, const struct oa_device *device)
 {
@@ -82,6 +124,14 @@ static inline oa_status oa_queue_finish(struct oa_queue *queue)
 {
     if (queue->stream)
         queue->device->operations->wait(queue);
+    return queue->status;
+}
+
+/* Finishes the queue, and hands on the cause if it has failed. */
+static inline oa_status oa_queue_conclude(struct oa_queue *queue, struct oa_complaint *complaint)
+{
+    if (oa_queue_finish(queue) != OA_OK)
+        *complaint = queue->complaint;
     return queue->status;
 }
 

@@ -3,24 +3,34 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "abi/private.h"
 #include "offload/base/settings.h"
 #include "offload/device/device.h"
 #include "offload/device/host_image.h"
 
-/* llvm_omp_target_device_mem_space */
-#define DEVICE_SPACE UINT64_C(102)
-
-static int count_devices(void)
+static int count_devices(struct oa_complaint *why_none)
 {
+    if (oa_settings()->host_devices == 0)
+        oa_complain(why_none, OA_UNAVAILABLE, "OMPALLOC_HOST_DEVICES is 0");
     return oa_settings()->host_devices;
+}
+
+static int fit(int ordinal, const struct oa_offer *offer, struct oa_complaint *why_not)
+{
+    (void)ordinal, (void)offer, (void)why_not;
+    return 1;
 }
 
 static oa_status open_device(struct oa_device *device, struct oa_complaint *complaint)
 {
     static const struct oa_trait no_fallback = {OA_TRAIT_FALLBACK, OA_FALLBACK_NULL};
     (void)snprintf(device->uid, sizeof device->uid, "host-device-%d", device->ordinal);
-    oa_status status = oa_create_allocator(DEVICE_SPACE, 1, &no_fallback, &device->memory);
-    return status == OA_OK ? OA_OK : oa_complain(complaint, status, "%s", oa_status_text(status));
+    oa_status status = oa_create_allocator(OA_SPACE_DEFAULT, 1, &no_fallback, &device->memory);
+    if (status != OA_OK)
+        return oa_complain(complaint, status, "%s", oa_status_text(status));
+    device->host_memory = device->shared_memory = device->memory;
+    oa_private_set_device(device->number, NULL);
+    return OA_OK;
 }
 
 static void copy(struct oa_queue *queue, void *to, const void *from, size_t size,
@@ -88,6 +98,7 @@ static void launch_kernel(struct oa_queue *queue, const struct oa_launch *launch
 const struct oa_device_operations oa_host_device_operations = {
     .accepts = oa_host_image_fits,
     .count = count_devices,
+    .fit = fit,
     .open = open_device,
     .load = oa_host_image_load,
     .unload = oa_host_image_unload,

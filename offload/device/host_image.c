@@ -17,7 +17,6 @@
 
 #include "offload/base/range.h"
 #include "offload/base/records.h"
-#include "offload/base/settings.h"
 
 struct image {
     void *library;
@@ -82,16 +81,19 @@ static struct oa_range sealed_pages(const void *bytes, uintptr_t bias)
 typedef int query(void);
 
 /* clang-format off */
+#define EIGHT(each, high) \
+    each(high, 0) each(high, 1) each(high, 2) each(high, 3) \
+    each(high, 4) each(high, 5) each(high, 6) each(high, 7)
 #define EACH_NUMBER(each) \
-    each(0) each(1) each(2) each(3) each(4) each(5) each(6) each(7) \
-    each(8) each(9) each(10) each(11) each(12) each(13) each(14) each(15)
-#define DEFINE_ANSWER(number) static int answer_##number(void) { return number; }
-#define NAME_ANSWER(number) answer_##number,
+    EIGHT(each, 0) EIGHT(each, 1) EIGHT(each, 2) EIGHT(each, 3) \
+    EIGHT(each, 4) EIGHT(each, 5) EIGHT(each, 6) EIGHT(each, 7)
+#define DEFINE_ANSWER(high, low) static int answer_##high##low(void) { return 0##high##low; }
+#define NAME_ANSWER(high, low) answer_##high##low,
 EACH_NUMBER(DEFINE_ANSWER)
 static query *const answers[] = {EACH_NUMBER(NAME_ANSWER)};
 /* clang-format on */
 
-_Static_assert(OA_COUNT(answers) == OA_MAX_HOST_DEVICES, "each device needs its answer");
+_Static_assert(OA_COUNT(answers) == OA_MAX_DEVICES, "each device needs its answer");
 
 static uintptr_t dynamic_value(const struct link_map *object, Elf64_Sxword tag)
 {
@@ -202,8 +204,10 @@ void oa_host_image_unload(void *loaded)
     oa_free(image);
 }
 
-void *oa_host_image_find(void *loaded, const char *name, bool is_kernel)
+oa_status oa_host_image_find(void *loaded, const char *name, bool is_kernel, void **found,
+                             struct oa_complaint *complaint)
 {
-    (void)is_kernel;
-    return dlsym(((struct image *)loaded)->library, name);
+    (void)is_kernel, (void)complaint;
+    *found = dlsym(((struct image *)loaded)->library, name);
+    return OA_OK;
 }

@@ -7,12 +7,10 @@
  * too, and whichever finishes first is kept. */
 #include "offload/image/binaries.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <string.h>
 #include <time.h>
 
 #include "base/list.h"
@@ -125,33 +123,6 @@ static bool has_known_symbols(const struct oa_binary *binary)
     return true;
 }
 
-static void note_requirements(const struct oa_binary *binary)
-{
-    for (const struct oa_symbol *symbol = binary->symbols; symbol < binary->symbols_end; symbol++)
-        if (symbol->language == OA_SYMBOL_OF_OPENMP && (symbol->flags & OA_SYMBOL_REQUIRES) &&
-            (symbol->requirements & OA_REQUIRES_SHARED_MEMORY))
-            atomic_store_explicit(&oa_shares_memory, true, memory_order_relaxed);
-}
-
-static const char *describe_image(const struct oa_embedded_image *image)
-{
-    Elf64_Ehdr header;
-    if (oa_image_size(image) < sizeof header || memcmp(image->start, ELFMAG, SELFMAG) != 0)
-        return "is not an ELF file";
-    memcpy(&header, image->start, sizeof header);
-    return header.e_machine == EM_CUDA     ? "is for an NVIDIA GPU"
-           : header.e_machine == EM_AMDGPU ? "is for an AMD GPU"
-                                           : "is not a shared object for this processor";
-}
-
-static bool open_targets(const struct oa_binary *binary)
-{
-    bool usable = false;
-    for (int32_t i = 0; i < binary->image_count; i++)
-        usable |= oa_targets_open_for(binary->images[i].start, oa_image_size(&binary->images[i]));
-    return usable;
-}
-
 void oa_binaries_add(const struct oa_binary *binary)
 {
     static pthread_once_t starting = PTHREAD_ONCE_INIT;
@@ -166,49 +137,60 @@ void oa_binaries_add(const struct oa_binary *binary)
         return;
     }
     pthread_once(&starting, start);
-    struct record *record = oa_records_require(NULL, sizeof *record);
+    oa_targets_look_for(binary);
     pthread_mutex_lock(&lock);
-    bool usable = open_targets(binary);
-    if (usable) {
-        note_requirements(binary);
+    if (oa_targets_open_for(binary, object.file.text)) {
+        if (oa_binary_shares_memory(binary))
+            atomic_store_explicit(&oa_shares_memory, true, memory_order_relaxed);
         new_edition();
+        struct record *record = oa_records_require(NULL, sizeof *record);
         *record = (struct record){.binary = binary, .serial = edition(), .object = object};
         oa_list_append(&records, &record->link);
     }
     pthread_mutex_unlock(&lock);
-    if (!usable) {
-        oa_free(record);
-        oa_warn("cannot use the offload code of %s: its image %s, and no device here runs that",
-                object.file.text, describe_image(binary->images));
-    }
 }
 
 /* ---- Going ---- */
 
-void oa_binaries_remove(const struct oa_binary *binary)
+static struct record *record_of(const struct oa_binary *binary)
 {
-    struct record *record = NULL;
-    pthread_mutex_lock(&lock);
     OA_LIST_EACH (link, &records) {
-        struct record *candidate = OA_ITEM(link, struct record, link);
-        /* The program itself goes only at exit, when other threads may still be in its regions. */
-        if (candidate->binary == binary && !candidate->object.is_program)
-            record = candidate;
+        struct record *record = OA_ITEM(link, struct record, link);
+        if (record->binary == binary)
+            return record;
     }
-    if (record) {
-        oa_list_remove(&record->link);
-        new_edition();
-    }
-    for (int i = 0; record && i < oa_target_count(); i++) {
+    return NULL;
+}
+
+static void withdraw(struct record *record)
+{
+    oa_list_remove(&record->link);
+    new_edition();
+    for (int i = 0; i < oa_target_count(); i++) {
         if (record->on[i].load)
             oa_load_withdraw(record->on[i].load);
         oa_table_forget_names(oa_targets[i].table, record->object.extent);
     }
-    pthread_mutex_unlock(&lock);
+}
+
+void oa_binaries_remove(const struct oa_binary *binary)
+{
+    struct oa_load *loads[OA_MAX_TARGETS] = {0};
+    pthread_mutex_lock(&lock);
+    struct record *record = record_of(binary);
+    /* The program itself goes only at exit, when other threads may still be in its regions. So it
+     * has its destructors run, and stays. */
+    bool leaves = record && !record->object.is_program;
     for (int i = 0; record && i < OA_MAX_TARGETS; i++)
-        if (record->on[i].load)
-            oa_load_discard(record->on[i].load);
-    oa_free(record);
+        loads[i] = record->on[i].load;
+    if (leaves)
+        withdraw(record);
+    pthread_mutex_unlock(&lock);
+    for (int i = 0; i < OA_MAX_TARGETS; i++)
+        if (loads[i])
+            (leaves ? oa_load_discard : oa_load_stop)(loads[i]);
+    if (leaves)
+        oa_free(record);
 }
 
 /* ---- Loading ---- */
@@ -227,7 +209,8 @@ static struct record *first_unloaded(int number)
 static void load_image(struct oa_target *target, struct record *record)
 {
     int number = target->device.number;
-    struct oa_load *load = oa_load_prepare(target, record->binary);
+    struct oa_load *load = oa_load_prepare(
+        target, record->binary, atomic_load_explicit(&oa_shares_memory, memory_order_relaxed));
     record->on[number].state = load ? LOADING : DONE;
     if (!load)
         return;
@@ -239,7 +222,7 @@ static void load_image(struct oa_target *target, struct record *record)
     /* Records are only appended, so this one is still the first unless it is done or gone. */
     record = first_unloaded(number);
     if (record && record->serial == serial) {
-        oa_load_publish(load, atomic_load_explicit(&oa_shares_memory, memory_order_relaxed));
+        oa_load_publish(load);
         record->on[number] = (struct placement){DONE, load};
         return;
     }

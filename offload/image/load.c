@@ -1,5 +1,6 @@
 #include "offload/image/load.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "offload/base/records.h"
@@ -11,6 +12,7 @@ struct symbol {
     const char *name; /* the load's own copy */
     const char *shown_name;
     uintptr_t device;
+    uintptr_t value; /* of a reference: the host's pointer */
 };
 
 /* The names follow the symbols. */
@@ -39,24 +41,28 @@ static bool is_reference(const char *name)
     return found && strcmp(found, suffix) == 0;
 }
 
-static struct symbol describe(const struct oa_symbol *from, const char *name)
+static struct symbol describe(const struct oa_symbol *from, const char *name, bool shares_memory)
 {
-    struct symbol symbol = {KERNEL, oa_range_at((uintptr_t)from->host, 1), name, from->name, 0};
+    struct symbol symbol = {.kind = KERNEL,
+                            .host = oa_range_at((uintptr_t)from->host, 1),
+                            .name = name,
+                            .shown_name = from->name};
     if (from->flags & OA_SYMBOL_INDIRECT) {
         symbol.kind = FUNCTION;
     } else if (from->size > 0) {
-        symbol.kind = is_reference(name) ? REFERENCE : VARIABLE;
+        symbol.kind = shares_memory && is_reference(name) ? REFERENCE : VARIABLE;
         symbol.host = oa_range_at((uintptr_t)from->host, from->size);
     }
+    if (symbol.kind == REFERENCE)
+        memcpy(&symbol.value, from->host, sizeof symbol.value);
     return symbol;
 }
 
-struct oa_load *oa_load_prepare(struct oa_target *target, const struct oa_binary *binary)
+struct oa_load *oa_load_prepare(struct oa_target *target, const struct oa_binary *binary,
+                                bool shares_memory)
 {
-    const struct oa_embedded_image *image = binary->images, *end = image + binary->image_count;
-    while (image < end && !target->device.operations->accepts(image->start, oa_image_size(image)))
-        image++;
-    if (image >= end)
+    const struct oa_embedded_image *image = oa_target_image(target, binary);
+    if (!image)
         return NULL;
 
     size_t count = 0, name_bytes = 0;
@@ -72,7 +78,7 @@ struct oa_load *oa_load_prepare(struct oa_target *target, const struct oa_binary
         if (is_in_image(from)) {
             char *name = names;
             names = stpcpy(name, from->name) + 1;
-            load->symbols[load->symbol_count++] = describe(from, name);
+            load->symbols[load->symbol_count++] = describe(from, name, shares_memory);
         }
     }
     return load;
@@ -80,15 +86,61 @@ struct oa_load *oa_load_prepare(struct oa_target *target, const struct oa_binary
 
 /* ---- Loading ---- */
 
-static void copy_pointer(const struct oa_load *load, uintptr_t to, uintptr_t from,
-                         enum oa_direction direction)
+static oa_status find_symbols(struct oa_load *load, struct oa_complaint *complaint)
+{
+    for (size_t i = 0; i < load->symbol_count; i++) {
+        struct symbol *symbol = &load->symbols[i];
+        void *found;
+        oa_status status = load->target->device.operations->find(
+            load->image, symbol->name, symbol->kind == KERNEL, &found, complaint);
+        if (status != OA_OK)
+            return status;
+        /* A kernel that is missing matters only if it is launched. */
+        if (!found && symbol->kind != KERNEL)
+            return oa_complain(complaint, OA_BAD_ARGUMENT, "it lacks the symbol %s", symbol->name);
+        symbol->device = (uintptr_t)found;
+    }
+    return OA_OK;
+}
+
+static oa_status exchange_pointers(struct oa_load *load, struct oa_complaint *complaint)
 {
     struct oa_queue queue;
     oa_queue_start(&queue, &load->target->device);
-    oa_queue_copy(&queue, to, from, sizeof(void *), direction);
-    if (oa_queue_finish(&queue) != OA_OK)
-        OA_FATAL("cannot set up an image on device %d: %s", queue.device->number,
-                 queue.complaint.text);
+    for (size_t i = 0; i < load->symbol_count; i++) {
+        struct symbol *symbol = &load->symbols[i];
+        /* For an indirect function, the image's symbol is a pointer to it. */
+        if (symbol->kind == FUNCTION)
+            oa_queue_copy(&queue, (uintptr_t)&symbol->device, symbol->device, sizeof(void *),
+                          OA_FROM_DEVICE);
+        else if (symbol->kind == REFERENCE)
+            oa_queue_copy(&queue, symbol->device, (uintptr_t)&symbol->value, sizeof(void *),
+                          OA_TO_DEVICE);
+    }
+    return oa_queue_conclude(&queue, complaint);
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+    const struct oa_function_pair *first = left, *second = right;
+    return (first->host > second->host) - (first->host < second->host);
+}
+
+static oa_status start_image(struct oa_load *load, struct oa_complaint *complaint)
+{
+    struct oa_function_pair *functions =
+        oa_records_require(NULL, load->symbol_count * sizeof *functions);
+    size_t count = 0;
+    for (size_t i = 0; i < load->symbol_count; i++) {
+        const struct symbol *symbol = &load->symbols[i];
+        if (symbol->kind == FUNCTION)
+            functions[count++] = (struct oa_function_pair){symbol->host.begin, symbol->device};
+    }
+    qsort(functions, count, sizeof *functions, compare_functions);
+    oa_status status = load->target->device.operations->start(
+        load->image, &(struct oa_surroundings){oa_target_count(), functions, count}, complaint);
+    oa_free(functions);
+    return status;
 }
 
 void oa_load_run(struct oa_load *load, const char *file)
@@ -96,27 +148,24 @@ void oa_load_run(struct oa_load *load, const char *file)
     const struct oa_device *device = &load->target->device;
     struct oa_complaint complaint;
     if (device->operations->load(device, load->bytes, load->size, &load->image, &complaint) !=
-        OA_OK)
+            OA_OK ||
+        find_symbols(load, &complaint) != OA_OK || exchange_pointers(load, &complaint) != OA_OK ||
+        (device->operations->start && start_image(load, &complaint) != OA_OK))
         OA_FATAL("cannot load the image of %s on device %d: %s", file, device->number,
                  complaint.text);
     oa_free(load->bytes);
     load->bytes = NULL;
-    for (struct symbol *symbol = load->symbols; symbol < load->symbols + load->symbol_count;
-         symbol++) {
-        symbol->device =
-            (uintptr_t)device->operations->find(load->image, symbol->name, symbol->kind == KERNEL);
-        /* A kernel that is missing matters only if it is launched. */
-        if (symbol->device == 0 && symbol->kind != KERNEL)
-            OA_FATAL("cannot load the image of %s on device %d: it lacks the symbol %s", file,
-                     device->number, symbol->name);
-        /* For an indirect function, the image's symbol is a pointer to it. */
-        if (symbol->kind == FUNCTION)
-            copy_pointer(load, (uintptr_t)&symbol->device, symbol->device, OA_FROM_DEVICE);
-    }
+}
+
+void oa_load_stop(struct oa_load *load)
+{
+    if (load->target->device.operations->stop)
+        load->target->device.operations->stop(load->image);
 }
 
 void oa_load_discard(struct oa_load *load)
 {
+    oa_load_stop(load);
     load->target->device.operations->unload(load->image);
     oa_free(load);
 }
@@ -125,7 +174,7 @@ void oa_load_discard(struct oa_load *load)
  *
  * Several binaries may list one host symbol, such as a C++ inline variable. The first keeps it. */
 
-void oa_load_publish(const struct oa_load *load, bool shares_memory)
+void oa_load_publish(const struct oa_load *load)
 {
     struct oa_target *target = load->target;
     for (size_t i = 0; i < load->symbol_count; i++) {
@@ -140,8 +189,6 @@ void oa_load_publish(const struct oa_load *load, bool shares_memory)
         if (!has_room)
             OA_FATAL("cannot add %s to device %d: out of memory", symbol->name,
                      target->device.number);
-        if (symbol->kind == REFERENCE && shares_memory)
-            copy_pointer(load, symbol->device, symbol->host.begin, OA_TO_DEVICE);
     }
 }
 

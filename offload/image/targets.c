@@ -1,38 +1,150 @@
 #include "offload/image/targets.h"
 
+#include <elf.h>
+#include <string.h>
+
 struct oa_target oa_targets[OA_MAX_TARGETS];
 atomic_int oa_open_targets;
 
+/* GPUs come first, so that one of them is the default device. */
 static struct back_end {
     const struct oa_device_operations *operations;
-    bool is_open;
-} back_ends[] = {{.operations = &oa_host_device_operations}};
+    enum { UNTRIED, OPEN, LEFT_OUT } states[OA_MAX_DEVICES];
+} back_ends[] = {{.operations = &oa_cuda_device_operations},
+                 {.operations = &oa_hsa_device_operations},
+                 {.operations = &oa_host_device_operations}};
 
-static void add_target(const struct oa_device_operations *operations, int ordinal)
+/* ---- Choosing an image ---- */
+
+bool oa_binary_shares_memory(const struct oa_binary *binary)
+{
+    for (const struct oa_symbol *symbol = binary->symbols; symbol < binary->symbols_end; symbol++)
+        if (symbol->language == OA_SYMBOL_OF_OPENMP && (symbol->flags & OA_SYMBOL_REQUIRES) &&
+            (symbol->requirements & OA_REQUIRES_SHARED_MEMORY))
+            return true;
+    return false;
+}
+
+static bool accepts_any(const struct oa_device_operations *operations,
+                        const struct oa_binary *binary)
+{
+    for (int32_t i = 0; i < binary->image_count; i++)
+        if (operations->accepts(binary->images[i].start, oa_image_size(&binary->images[i])))
+            return true;
+    return false;
+}
+
+static const struct oa_embedded_image *best_image(const struct oa_device_operations *operations,
+                                                  int ordinal, const struct oa_binary *binary,
+                                                  struct oa_complaint *why_none)
+{
+    const struct oa_embedded_image *best = NULL;
+    int best_fit = 0;
+    bool shares_memory = oa_binary_shares_memory(binary);
+    for (int32_t i = 0; i < binary->image_count; i++) {
+        const struct oa_embedded_image *image = &binary->images[i];
+        struct oa_offer offer = {image->start, oa_image_size(image), shares_memory};
+        int fit = operations->accepts(offer.bytes, offer.size)
+                      ? operations->fit(ordinal, &offer, why_none)
+                      : 0;
+        if (fit > best_fit)
+            best = image, best_fit = fit;
+    }
+    return best;
+}
+
+const struct oa_embedded_image *oa_target_image(const struct oa_target *target,
+                                                const struct oa_binary *binary)
+{
+    struct oa_complaint unused;
+    return best_image(target->device.operations, target->device.ordinal, binary, &unused);
+}
+
+/* ---- Opening ---- */
+
+void oa_targets_look_for(const struct oa_binary *binary)
+{
+    struct oa_complaint unused;
+    for (struct back_end *end = back_ends; end < back_ends + OA_COUNT(back_ends); end++)
+        if (accepts_any(end->operations, binary))
+            end->operations->count(&unused);
+}
+
+static bool add_target(const struct oa_device_operations *operations, int ordinal)
 {
     int number = oa_target_count();
+    if (number == OA_MAX_TARGETS) {
+        oa_warn("a device is left out: a program can have %d", OA_MAX_TARGETS);
+        return false;
+    }
     struct oa_target *target = &oa_targets[number];
     struct oa_complaint complaint = {"out of memory"};
     target->device = (struct oa_device){operations, number, ordinal, .memory = 0};
     if (!target->table)
         target->table = oa_table_create();
-    if (target->table && operations->open(&target->device, &complaint) == OA_OK)
-        /* Release: see oa_target_count. */
-        atomic_store_explicit(&oa_open_targets, number + 1, memory_order_release);
-    else
+    if (!target->table || operations->open(&target->device, &complaint) != OA_OK) {
         oa_warn("a device is left out: %s", complaint.text);
+        return false;
+    }
+    /* Release: see oa_target_count. */
+    atomic_store_explicit(&oa_open_targets, number + 1, memory_order_release);
+    return true;
 }
 
-bool oa_targets_open_for(const void *bytes, size_t size)
+/* A machine without the devices is nothing to remark on, unless the user insists on them. Devices
+ * that the program was not built for are. */
+static bool open_back_end(struct back_end *end, const struct oa_binary *binary, const char *file)
 {
-    for (struct back_end *end = back_ends; end < back_ends + OA_COUNT(back_ends); end++) {
-        if (!end->operations->accepts(bytes, size))
+    struct oa_complaint why_none;
+    int count = end->operations->count(&why_none);
+    bool fits = false, is_usable = false;
+    for (int ordinal = 0; ordinal < count && ordinal < OA_MAX_DEVICES; ordinal++) {
+        if (!best_image(end->operations, ordinal, binary, &why_none))
             continue;
-        int count = end->is_open ? 0 : end->operations->count();
-        for (int ordinal = 0; ordinal < count && oa_target_count() < OA_MAX_TARGETS; ordinal++)
-            add_target(end->operations, ordinal);
-        end->is_open = true;
-        return true;
+        if (end->states[ordinal] == UNTRIED)
+            end->states[ordinal] = add_target(end->operations, ordinal) ? OPEN : LEFT_OUT;
+        fits = true;
+        is_usable |= end->states[ordinal] == OPEN;
     }
-    return false;
+    if (count > 0 && !fits)
+        oa_warn("cannot use the offload code of %s: %s", file, why_none.text);
+    return is_usable;
+}
+
+static void explain_absence(const struct oa_binary *binary, const char *file)
+{
+    struct oa_complaint why_none;
+    for (struct back_end *end = back_ends; end < back_ends + OA_COUNT(back_ends); end++)
+        if (end->operations != &oa_host_device_operations && accepts_any(end->operations, binary) &&
+            end->operations->count(&why_none) == 0)
+            oa_warn("cannot use the offload code of %s: %s", file, why_none.text);
+}
+
+static const char *describe_image(const struct oa_embedded_image *image)
+{
+    Elf64_Ehdr header;
+    if (oa_image_size(image) < sizeof header || memcmp(image->start, ELFMAG, SELFMAG) != 0)
+        return "is not an ELF file";
+    memcpy(&header, image->start, sizeof header);
+    return header.e_machine == EM_CUDA     ? "is for an NVIDIA GPU"
+           : header.e_machine == EM_AMDGPU ? "is for an AMD GPU"
+                                           : "is not a shared object for this processor";
+}
+
+bool oa_targets_open_for(const struct oa_binary *binary, const char *file)
+{
+    bool is_known = false, is_usable = false;
+    for (struct back_end *end = back_ends; end < back_ends + OA_COUNT(back_ends); end++) {
+        if (accepts_any(end->operations, binary)) {
+            is_known = true;
+            is_usable |= open_back_end(end, binary, file);
+        }
+    }
+    if (!is_known)
+        oa_warn("cannot use the offload code of %s: its image %s, and this build of ompalloc has "
+                "no device that runs that",
+                file, describe_image(binary->images));
+    else if (!is_usable && oa_settings()->offload == OA_OFFLOAD_MANDATORY)
+        explain_absence(binary, file);
+    return is_usable;
 }

@@ -1,5 +1,5 @@
-/* The devices that the program can use, each with its mapping table. A back end's devices appear
- * when the first image for it is registered, and then stay. The host's number is their count. */
+/* The devices that the program can use, each with its mapping table. A device appears when the
+ * first image that it can run is registered, and then stays. The host's number is their count. */
 #ifndef OA_OFFLOAD_IMAGE_TARGETS_H
 #define OA_OFFLOAD_IMAGE_TARGETS_H
 
@@ -10,7 +10,7 @@
 #include "offload/table/index.h"
 #include "offload/table/table.h"
 
-enum { OA_MAX_TARGETS = OA_MAX_HOST_DEVICES };
+enum { OA_MAX_TARGETS = OA_MAX_DEVICES };
 
 struct oa_target {
     struct oa_device device;
@@ -19,6 +19,10 @@ struct oa_target {
     /* The furthest that any mapping has ever begun from its base. Relaxed: it only grows, and a
      * program that uses a mapping has synchronised with its making. */
     atomic_size_t reach;
+
+    /* For region.c, on a GPU. Relaxed: they only choose between two ways that are both right. */
+    atomic_uint running_regions;
+    atomic_bool regions_overlap;
 
     /* binaries.c guards these: the edition whose images are loaded, and the kernels by marker. */
     _Atomic uint64_t edition;
@@ -41,8 +45,17 @@ static inline void *oa_target_find_kernel(const struct oa_target *target, uintpt
     return kernel && found.begin == marker ? kernel : NULL;
 }
 
-/* Opens the back end that can run this image, if that is not yet done. False if there is none.
- * Callers take turns. */
-bool oa_targets_open_for(const void *bytes, size_t size);
+/* Loads the drivers that the binary has images for, so the caller holds no lock. */
+void oa_targets_look_for(const struct oa_binary *binary);
+
+/* Opens the devices that can run one of the binary's images, and says why if there is none, where
+ * a user would want to know. FILE is the binary's name. Callers take turns. */
+bool oa_targets_open_for(const struct oa_binary *binary, const char *file);
+
+/* The image that suits the target best, or NULL. */
+const struct oa_embedded_image *oa_target_image(const struct oa_target *target,
+                                                const struct oa_binary *binary);
+
+bool oa_binary_shares_memory(const struct oa_binary *binary);
 
 #endif

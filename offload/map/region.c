@@ -87,9 +87,20 @@ static void launch(struct oa_construct *construct, void *kernel,
                 count == 1 ? "" : "s");
     device->operations->launch(&construct->queue,
                                &(struct oa_launch){kernel, arguments, count, region});
-    oa_construct_finish(construct);
     if (arguments != few)
         oa_free(arguments);
+}
+
+/* A GPU's region is quickest with one wait for its copies in, its kernel and its copies out. But it
+ * then keeps the mappings that it copies locked while the kernel runs, and regions that share one
+ * would take turns. So once any two have run at the same time, each waits after every stage. */
+static bool may_hold_mappings(struct oa_target *target, const struct oa_region_arguments *region)
+{
+    enum { NOWAIT = 1 };
+    if (atomic_fetch_add_explicit(&target->running_regions, 1, memory_order_relaxed) > 0)
+        atomic_store_explicit(&target->regions_overlap, true, memory_order_relaxed);
+    return !(region->flags & NOWAIT) &&
+           !atomic_load_explicit(&target->regions_overlap, memory_order_relaxed);
 }
 
 void oa_region_run(struct oa_target *target, const struct oa_location *location, const void *marker,
@@ -108,15 +119,23 @@ void oa_region_run(struct oa_target *target, const struct oa_location *location,
 
     struct oa_construct construct;
     oa_construct_open(&construct, target, location, OA_ENTER, true, &clauses);
+    bool holds = target->device.gpu && may_hold_mappings(target, region);
     if (construct.sorted_count > 0)
-        oa_map_enter(&construct);
+        (holds ? oa_map_enter_and_hold : oa_map_enter)(&construct);
     if (types & OA_MAP_PRIVATE) {
         make_private_copies(&construct, count);
         bind_captures(&construct, count);
     }
     launch(&construct, kernel, region);
-    if (construct.use_count > 0)
-        oa_map_exit_region(&construct);
+    if (holds) {
+        oa_map_exit_held_region(&construct);
+    } else {
+        oa_construct_finish(&construct);
+        if (construct.use_count > 0)
+            oa_map_exit_region(&construct);
+    }
+    if (target->device.gpu)
+        atomic_fetch_sub_explicit(&target->running_regions, 1, memory_order_relaxed);
     if (types & OA_MAP_PRIVATE)
         free_private_copies(&construct, count);
     oa_construct_close(&construct);

@@ -57,7 +57,7 @@ static void count_in(struct oa_construct *construct, struct oa_use *use)
         unlock(use);
 }
 
-void oa_map_enter(struct oa_construct *construct)
+OA_INLINE void copy_in(struct oa_construct *construct)
 {
     oa_resolve(construct, count_in);
     EACH_USE (use, construct) {
@@ -66,7 +66,17 @@ void oa_map_enter(struct oa_construct *construct)
         if (use->types & OA_MAP_ATTACH)
             oa_transfer_pointers(construct, use);
     }
+}
+
+void oa_map_enter(struct oa_construct *construct)
+{
+    copy_in(construct);
     conclude(construct);
+}
+
+void oa_map_enter_and_hold(struct oa_construct *construct)
+{
+    copy_in(construct);
 }
 
 /* ---- Leaving ---- */
@@ -116,6 +126,32 @@ void oa_map_exit_region(struct oa_construct *construct)
             unlock(use);
     }
     copy_out(construct);
+}
+
+void oa_map_exit_held_region(struct oa_construct *construct)
+{
+    /* Nobody else has seen a new mapping, so it is sure to end here. */
+    EACH_USE (use, construct) {
+        if (use->is_locked && (use->types & OA_MAP_FROM))
+            oa_transfer_items(construct, use,
+                              use->is_new ? OA_MAP_FROM : OA_MAP_FROM | OA_MAP_ALWAYS);
+    }
+    oa_construct_finish(construct);
+    struct oa_use *kept = construct->uses;
+    EACH_USE (use, construct) {
+        if (use->is_new) {
+            use->mapping->holders--;
+            count_out(construct, use);
+            oa_mapping_remove(construct->target->table, use->mapping);
+            continue;
+        }
+        if (use->is_locked)
+            unlock(use);
+        use->types &= ~OA_MAP_ALWAYS;
+        *kept++ = *use;
+    }
+    construct->use_count = (uint32_t)(kept - construct->uses);
+    oa_map_exit_region(construct);
 }
 
 /* ---- Updating ---- */

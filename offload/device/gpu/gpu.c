@@ -1,0 +1,120 @@
+#include "offload/device/gpu/gpu.h"
+
+#include <stdio.h>
+
+#include "abi/private.h"
+#include "offload/base/records.h"
+#include "offload/device/gpu/services.h"
+
+int oa_gpu_device_count(enum oa_gpu_driver driver, struct oa_complaint *why_none)
+{
+    int count = oa_gpu_count(driver);
+    if (count == 0)
+        oa_complain(why_none, OA_UNAVAILABLE, "there is no %s GPU: %s",
+                    driver == OA_GPU_CUDA ? "NVIDIA" : "AMD", oa_gpu_absence(driver));
+    return count;
+}
+
+int oa_gpu_refuse_architecture(const struct oa_gpu *gpu, const char *of_image, const char *own,
+                               struct oa_complaint *why_not)
+{
+    oa_complain(
+        why_not, OA_UNAVAILABLE,
+        "no image fits GPU %d (%s), which is %s, while one is for %s; build with --offload-arch=%s",
+        gpu->ordinal, gpu->name, own, of_image, gpu->architecture);
+    return 0;
+}
+
+int oa_gpu_refuse_sharing(const struct oa_gpu *gpu, const char *remedy,
+                          struct oa_complaint *why_not)
+{
+    oa_complain(why_not, OA_UNAVAILABLE,
+                "it requires unified_shared_memory, and GPU %d (%s) cannot reach ordinary host "
+                "memory; %s",
+                gpu->ordinal, gpu->name, remedy);
+    return 0;
+}
+
+static oa_status create_allocator(const struct oa_gpu *gpu, enum oa_gpu_memory memory,
+                                  oa_allocator *allocator, struct oa_complaint *complaint)
+{
+    oa_status status = oa_create_allocator(oa_space_of_gpu(gpu, memory), 0, NULL, allocator);
+    return status == OA_OK ? OA_OK
+                           : oa_complain(complaint, status, "GPU %d (%s): %s", gpu->ordinal,
+                                         gpu->name, oa_status_text(status));
+}
+
+oa_status oa_gpu_device_open(struct oa_device *device, enum oa_gpu_driver driver,
+                             const struct oa_gpu_vendor *vendor, struct oa_complaint *complaint)
+{
+    const struct oa_gpu *gpu = oa_private_gpu_at(driver, device->ordinal);
+    oa_allocator staging_memory;
+    OA_TRY(create_allocator(gpu, OA_GPU_DEVICE, &device->memory, complaint));
+    OA_TRY(create_allocator(gpu, OA_GPU_PINNED, &device->host_memory, complaint));
+    OA_TRY(create_allocator(gpu, OA_GPU_PINNED, &staging_memory, complaint));
+    /* Without managed memory, pinned memory is what both sides can reach. */
+    OA_TRY(create_allocator(gpu, gpu->has[OA_GPU_MANAGED] ? OA_GPU_MANAGED : OA_GPU_PINNED,
+                            &device->shared_memory, complaint));
+    device->gpu = oa_records_require(NULL, sizeof *device->gpu);
+    *device->gpu = (struct oa_gpu_device){.device = device,
+                                          .vendor = vendor,
+                                          .gpu = gpu,
+                                          .staging_memory = staging_memory,
+                                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                                          .services = oa_services_create()};
+    (void)snprintf(device->uid, sizeof device->uid, "%s", gpu->uid);
+    oa_private_set_device(device->number, gpu);
+    return OA_OK;
+}
+
+bool oa_gpu_device_reaches(const struct oa_device *device, const void *block)
+{
+    enum oa_gpu_memory memory;
+    const struct oa_gpu *gpu = device->gpu->gpu, *owner = oa_private_gpu_of(block, &memory);
+    if (!owner)
+        return oa_private_gpu_address(gpu, block, 1) == block;
+    return memory == OA_GPU_DEVICE ? owner == gpu : owner->driver == gpu->driver;
+}
+
+static oa_status start(struct oa_gpu_device *gpu, struct oa_complaint *complaint)
+{
+    const struct oa_gpu *opened;
+    /* Relaxed: the lock is held. */
+    if (atomic_load_explicit(&gpu->has_started, memory_order_relaxed))
+        return OA_OK;
+    OA_TRY(oa_private_gpu_open(gpu->gpu->driver, gpu->gpu->ordinal, &opened, complaint));
+    OA_TRY(gpu->vendor->start(opened, &gpu->context, &gpu->limits, complaint));
+    /* Release, with the acquire below: whoever sees it sees the context and the limits. */
+    atomic_store_explicit(&gpu->has_started, true, memory_order_release);
+    return OA_OK;
+}
+
+oa_status oa_gpu_check_fork(struct oa_complaint *complaint)
+{
+    if (OA_LIKELY(!oa_private_gpus_are_lost()))
+        return OA_OK;
+    return oa_complain(complaint, OA_UNAVAILABLE,
+                       "a forked child cannot use a GPU: the driver's state stays with the parent");
+}
+
+oa_status oa_gpu_device_start(struct oa_gpu_device *gpu, struct oa_complaint *complaint)
+{
+    /* This comes before every lock in this folder, so a child never meets one that is held. */
+    OA_TRY(oa_gpu_check_fork(complaint));
+    if (OA_LIKELY(atomic_load_explicit(&gpu->has_started, memory_order_acquire)))
+        return OA_OK;
+    pthread_mutex_lock(&gpu->lock);
+    oa_status status = start(gpu, complaint);
+    pthread_mutex_unlock(&gpu->lock);
+    return status;
+}
+
+oa_status oa_gpu_allocate(oa_allocator allocator, size_t size, const char *purpose, void **block,
+                          struct oa_complaint *complaint)
+{
+    /* Whole pages start on a page, as the global pool must. */
+    *block = oa_aligned_alloc(oa_min(4096, oa_lowest_bit(size)), size, allocator);
+    return *block ? OA_OK
+                  : oa_complain(complaint, OA_OUT_OF_MEMORY, "cannot get %zu bytes for %s: %s",
+                                size, purpose, oa_status_text(oa_last_status()));
+}

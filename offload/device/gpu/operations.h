@@ -1,0 +1,16 @@
+/* The operations of device.h that are the same for every vendor. */
+#ifndef OA_OFFLOAD_DEVICE_GPU_OPERATIONS_H
+#define OA_OFFLOAD_DEVICE_GPU_OPERATIONS_H
+
+#include "offload/device/gpu/copy.h"
+#include "offload/device/gpu/image.h"
+#include "offload/device/gpu/launch.h"
+#include "offload/device/gpu/stream.h"
+
+#define OA_GPU_OPERATIONS                                                                          \
+    .reaches = oa_gpu_device_reaches, .load = oa_gpu_image_load, .find = oa_gpu_image_find,        \
+    .start = oa_gpu_image_start, .stop = oa_gpu_image_stop, .unload = oa_gpu_image_unload,         \
+    .copy = oa_gpu_copy, .copy_from_peer = oa_gpu_copy_from_peer, .fill = oa_gpu_fill,             \
+    .launch = oa_gpu_launch, .wait = oa_gpu_wait
+
+#endif

@@ -1,0 +1,135 @@
+#include "offload/device/gpu/stream.h"
+
+#include <string.h>
+
+#include "offload/base/records.h"
+#include "offload/device/gpu/services.h"
+
+struct oa_delivery {
+    void *to;
+    const char *from;
+    size_t size;
+};
+
+static struct oa_gpu_stream *take_idle(struct oa_gpu_device *gpu)
+{
+    pthread_mutex_lock(&gpu->lock);
+    struct oa_gpu_stream *stream = gpu->idle_streams;
+    if (stream)
+        gpu->idle_streams = stream->next_idle;
+    pthread_mutex_unlock(&gpu->lock);
+    return stream;
+}
+
+static void make_idle(struct oa_gpu_device *gpu, struct oa_gpu_stream *stream)
+{
+    pthread_mutex_lock(&gpu->lock);
+    stream->next_idle = gpu->idle_streams;
+    gpu->idle_streams = stream;
+    pthread_mutex_unlock(&gpu->lock);
+}
+
+static oa_status borrow(struct oa_queue *queue)
+{
+    struct oa_gpu_device *gpu = queue->device->gpu;
+    OA_TRY(oa_gpu_device_start(gpu, &queue->complaint));
+    struct oa_gpu_stream *stream = take_idle(gpu);
+    if (!stream) {
+        void *driver;
+        OA_TRY(gpu->vendor->create_stream(gpu->context, &driver, &queue->complaint));
+        stream = oa_records_require(NULL, sizeof *stream);
+        *stream = (struct oa_gpu_stream){.driver = driver};
+    }
+    queue->stream = stream;
+    return OA_OK;
+}
+
+struct oa_gpu_stream *oa_gpu_stream_of(struct oa_queue *queue)
+{
+    if (queue->status == OA_OK && !queue->stream)
+        queue->status = borrow(queue);
+    return queue->status == OA_OK ? queue->stream : NULL;
+}
+
+/* ---- Staging ---- */
+
+/* The GPU has finished with the buffer. */
+static void empty(struct oa_staging *buffer, bool delivers)
+{
+    for (size_t i = 0; delivers && i < buffer->delivery_count; i++)
+        memcpy(buffer->deliveries[i].to, buffer->deliveries[i].from, buffer->deliveries[i].size);
+    buffer->used = buffer->delivery_count = 0;
+}
+
+static oa_status change_buffers(struct oa_queue *queue, struct oa_gpu_stream *stream)
+{
+    OA_TRY(OA_ON_STREAM(queue, set_mark, stream->current));
+    stream->current = !stream->current;
+    if (stream->buffers[stream->current].used > 0) {
+        OA_TRY(OA_ON_STREAM(queue, wait_for_mark, stream->current));
+        empty(&stream->buffers[stream->current], true);
+    }
+    return OA_OK;
+}
+
+static void add_delivery(struct oa_staging *buffer, struct oa_delivery delivery)
+{
+    if (buffer->delivery_count == buffer->delivery_capacity) {
+        buffer->delivery_capacity = 2 * buffer->delivery_capacity + 16;
+        buffer->deliveries =
+            oa_records_require(buffer->deliveries, buffer->delivery_capacity * sizeof delivery);
+    }
+    buffer->deliveries[buffer->delivery_count++] = delivery;
+}
+
+char *oa_gpu_stage(struct oa_queue *queue, size_t size, void *destination)
+{
+    struct oa_gpu_stream *stream = oa_gpu_stream_of(queue);
+    if (!stream || (stream->buffers[stream->current].used + size > OA_STAGING_BYTES &&
+                    change_buffers(queue, stream) != OA_OK))
+        return NULL;
+    struct oa_staging *buffer = &stream->buffers[stream->current];
+    if (!buffer->bytes) {
+        void *block;
+        queue->status = oa_gpu_allocate(queue->device->gpu->staging_memory, OA_STAGING_BYTES,
+                                        "pinned staging memory", &block, &queue->complaint);
+        if (!block)
+            return NULL;
+        buffer->bytes = block;
+    }
+    char *room = buffer->bytes + buffer->used;
+    /* The CPU and the GPU then never write to one cache line, and kernel arguments are aligned. */
+    buffer->used += oa_round_up(size, 2 * OA_CACHE_LINE);
+    if (destination)
+        add_delivery(buffer, (struct oa_delivery){destination, room, size});
+    return room;
+}
+
+/* ---- Waiting ---- */
+
+void oa_gpu_wait(struct oa_queue *queue)
+{
+    struct oa_gpu_device *gpu = queue->device->gpu;
+    struct oa_gpu_stream *stream = queue->stream;
+    struct oa_complaint later;
+    /* The first failure is the one that is reported. */
+    oa_status status =
+        gpu->vendor->wait(stream->driver, queue->status == OA_OK ? &queue->complaint : &later);
+    if (queue->status == OA_OK)
+        queue->status = status;
+    queue->stream = NULL;
+    /* Any call may be the one that learns of a kernel's end, another thread's too. */
+    if (stream->has_launched || queue->status != OA_OK)
+        oa_services_print(gpu, queue->status != OA_OK);
+    /* The GPU may still be using the stream's memory, so it is never used again. */
+    if (status != OA_OK)
+        return;
+    empty(&stream->buffers[!stream->current], queue->status == OA_OK);
+    empty(&stream->buffers[stream->current], queue->status == OA_OK);
+    if (stream->scratch)
+        oa_free(stream->scratch);
+    stream->scratch = NULL;
+    stream->has_launched = false;
+    stream->current = 0;
+    make_idle(gpu, stream);
+}

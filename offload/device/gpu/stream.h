@@ -1,0 +1,42 @@
+/* A queue's stream, and the pinned memory through which its ordinary host memory goes.
+ *
+ * A queue borrows an idle stream at its first operation, and gives it back at its wait. The staging
+ * memory is two buffers, so that the CPU fills or empties one while the GPU works on the other. A
+ * queue that fits in one waits just once. */
+#ifndef OA_OFFLOAD_DEVICE_GPU_STREAM_H
+#define OA_OFFLOAD_DEVICE_GPU_STREAM_H
+
+#include "offload/device/gpu/gpu.h"
+
+#define OA_STAGING_BYTES (4 * OA_MIB)
+
+struct oa_gpu_stream {
+    struct oa_gpu_stream *next_idle;
+    void *driver;  /* the vendor's record */
+    void *scratch; /* device memory to be freed after the wait */
+    bool has_launched;
+    int current; /* the buffer that is being filled, whose mark has the same number */
+    struct oa_staging {
+        char *bytes;
+        size_t used;
+        struct oa_delivery *deliveries;
+        size_t delivery_count, delivery_capacity;
+    } buffers[OA_MARKS];
+};
+
+/* The queue's stream. NULL if the queue has failed, now or before. */
+struct oa_gpu_stream *oa_gpu_stream_of(struct oa_queue *queue);
+
+/* Up to OA_STAGING_BYTES of pinned memory, at the same address for the GPU, for the next operation
+ * on the queue. Once that is done, the bytes are copied to DESTINATION unless it is NULL. NULL if
+ * the queue has failed. */
+char *oa_gpu_stage(struct oa_queue *queue, size_t size, void *destination);
+
+void oa_gpu_wait(struct oa_queue *queue);
+
+/* Calls the vendor on the stream of a queue that has one and has not failed. */
+#define OA_ON_STREAM(queue, operation, ...)                                                        \
+    ((queue)->status = (queue)->device->gpu->vendor->operation(                                    \
+         ((struct oa_gpu_stream *)(queue)->stream)->driver, __VA_ARGS__, &(queue)->complaint))
+
+#endif
