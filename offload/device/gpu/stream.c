@@ -5,6 +5,8 @@
 #include "offload/base/records.h"
 #include "offload/device/gpu/services.h"
 
+#define FIRST_STAGING_BYTES (64 * OA_KIB)
+
 struct oa_delivery {
     void *to;
     const char *from;
@@ -82,21 +84,33 @@ static void add_delivery(struct oa_staging *buffer, struct oa_delivery delivery)
     buffer->deliveries[buffer->delivery_count++] = delivery;
 }
 
+/* Leaves SIZE free bytes in the current buffer. Only an empty one can grow. */
+static oa_status make_room(struct oa_queue *queue, struct oa_gpu_stream *stream, size_t size)
+{
+    struct oa_staging *buffer = &stream->buffers[stream->current];
+    stream->wants_large_buffers |= buffer->used + size > FIRST_STAGING_BYTES;
+    if (buffer->used > 0 && buffer->used + size > buffer->capacity) {
+        OA_TRY(change_buffers(queue, stream));
+        buffer = &stream->buffers[stream->current];
+    }
+    size_t capacity = stream->wants_large_buffers ? OA_STAGING_BYTES : FIRST_STAGING_BYTES;
+    if (buffer->used > 0 || buffer->capacity == capacity)
+        return OA_OK;
+    void *block;
+    OA_TRY(oa_gpu_allocate(queue->device->gpu->staging_memory, capacity, "pinned staging memory",
+                           &block, &queue->complaint));
+    oa_free(buffer->bytes);
+    buffer->bytes = block;
+    buffer->capacity = capacity;
+    return OA_OK;
+}
+
 char *oa_gpu_stage(struct oa_queue *queue, size_t size, void *destination)
 {
     struct oa_gpu_stream *stream = oa_gpu_stream_of(queue);
-    if (!stream || (stream->buffers[stream->current].used + size > OA_STAGING_BYTES &&
-                    change_buffers(queue, stream) != OA_OK))
+    if (!stream || (queue->status = make_room(queue, stream, size)) != OA_OK)
         return NULL;
     struct oa_staging *buffer = &stream->buffers[stream->current];
-    if (!buffer->bytes) {
-        void *block;
-        queue->status = oa_gpu_allocate(queue->device->gpu->staging_memory, OA_STAGING_BYTES,
-                                        "pinned staging memory", &block, &queue->complaint);
-        if (!block)
-            return NULL;
-        buffer->bytes = block;
-    }
     char *room = buffer->bytes + buffer->used;
     /* The CPU and the GPU then never write to one cache line, and kernel arguments are aligned. */
     buffer->used += oa_round_up(size, 2 * OA_CACHE_LINE);
@@ -121,8 +135,9 @@ void oa_gpu_wait(struct oa_queue *queue)
     /* Any call may be the one that learns of a kernel's end, another thread's too. */
     if (stream->has_launched || queue->status != OA_OK)
         oa_services_print(gpu, queue->status != OA_OK);
-    /* The GPU may still be using the stream's memory, so it is never used again. */
-    if (status != OA_OK)
+    /* A failed wait does not say whether the work is over. If a second one cannot either, the GPU
+     * may still be using the stream's memory, so that is never used again. */
+    if (status != OA_OK && gpu->vendor->wait(stream->driver, &later) != OA_OK)
         return;
     empty(&stream->buffers[!stream->current], queue->status == OA_OK);
     empty(&stream->buffers[stream->current], queue->status == OA_OK);

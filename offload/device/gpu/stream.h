@@ -2,7 +2,8 @@
  *
  * A queue borrows an idle stream at its first operation, and gives it back at its wait. The staging
  * memory is two buffers, so that the CPU fills or empties one while the GPU works on the other. A
- * queue that fits in one waits just once. */
+ * queue that fits in one waits just once. Both start small, since a program may have a stream for
+ * each of hundreds of threads that only pass scalars. */
 #ifndef OA_OFFLOAD_DEVICE_GPU_STREAM_H
 #define OA_OFFLOAD_DEVICE_GPU_STREAM_H
 
@@ -15,10 +16,11 @@ struct oa_gpu_stream {
     void *driver;  /* the vendor's record */
     void *scratch; /* device memory to be freed after the wait */
     bool has_launched;
+    bool wants_large_buffers;
     int current; /* the buffer that is being filled, whose mark has the same number */
     struct oa_staging {
         char *bytes;
-        size_t used;
+        size_t used, capacity;
         struct oa_delivery *deliveries;
         size_t delivery_count, delivery_capacity;
     } buffers[OA_MARKS];

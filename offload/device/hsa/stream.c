@@ -11,6 +11,7 @@ struct stream {
     struct oa_hsa_queue *queue;
     uint64_t issued, finished; /* the latest step, and the latest that is known to be done */
     uint64_t latest_kernel;
+    hsa_signal_value_t failure; /* of a copy, until it is reported */
     uint64_t marks[OA_MARKS];
     hsa_signal_t signals[SIGNALS]; /* made on first need */
 };
@@ -37,22 +38,35 @@ static oa_status check_queue(const struct stream *stream, struct oa_complaint *c
                         complaint);
 }
 
+static oa_status check_copies(struct stream *stream, struct oa_complaint *complaint)
+{
+    long long value = stream->failure;
+    stream->failure = 0;
+    return value == 0 ? OA_OK
+                      : oa_complain(complaint, OA_DRIVER_ERROR,
+                                    "hsa_amd_memory_async_copy: the copy has failed, and left %lld "
+                                    "in its signal",
+                                    value);
+}
+
 /* Takes note of the steps that are done, up to LAST. A copy that fails leaves a negative value, and
- * what depends on it never starts. */
+ * what depends on it never starts. Later copies are let go, so that the stream can empty. A kernel
+ * is not, since it would follow pointers that have not arrived. */
 static oa_status advance(struct stream *stream, uint64_t last, struct oa_complaint *complaint)
 {
     const struct oa_hsa_calls *calls = stream->context->gpu->calls;
     for (; stream->finished < last; stream->finished++) {
-        hsa_signal_value_t value =
-            calls->hsa_signal_load_scacquire(stream->signals[(stream->finished + 1) % SIGNALS]);
-        if (value < 0)
-            return oa_complain(complaint, OA_DRIVER_ERROR,
-                               "hsa_amd_memory_async_copy: the copy has failed, and left %lld in "
-                               "its signal",
-                               (long long)value);
+        hsa_signal_t signal = stream->signals[(stream->finished + 1) % SIGNALS];
+        hsa_signal_value_t value = calls->hsa_signal_load_scacquire(signal);
+        bool has_kernel = stream->latest_kernel > stream->finished;
         if (value > 0)
-            return stream->latest_kernel > stream->finished ? check_queue(stream, complaint)
-                                                            : OA_OK;
+            return has_kernel ? check_queue(stream, complaint) : OA_OK;
+        if (value == 0)
+            continue;
+        stream->failure = value;
+        if (has_kernel)
+            return check_copies(stream, complaint);
+        calls->hsa_signal_store_screlease(signal, 0);
     }
     return OA_OK;
 }
@@ -69,7 +83,7 @@ static oa_status wait_for(struct stream *stream, uint64_t step, struct oa_compla
             spins ? HSA_WAIT_STATE_ACTIVE : HSA_WAIT_STATE_BLOCKED);
         OA_TRY(advance(stream, step, complaint));
     }
-    return OA_OK;
+    return check_copies(stream, complaint);
 }
 
 oa_status oa_hsa_set_mark(void *record, int mark, struct oa_complaint *complaint)
