@@ -20,7 +20,7 @@ static oa_status build(struct oa_hsa_module *module, size_t size, struct oa_comp
                        module->bytes, size, &reader));
     module->reader = reader;
     OA_TRY(OA_ON_AGENT(context, OA_OURS, complaint, hsa_executable_create_alt, profile,
-                       HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, NULL, &executable));
+                       HSA_DEFAULT_FLOAT_ROUNDING_MODE_NEAR, NULL, &executable));
     module->executable = executable;
     OA_TRY(OA_ON_AGENT(context, OA_OURS, complaint, hsa_executable_load_agent_code_object,
                        executable, agent, reader, NULL, NULL));
