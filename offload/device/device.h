@@ -8,7 +8,7 @@
 #include "base/message.h"
 #include "offload/base/compiler.h"
 
-enum { OA_MAX_DEVICES = 64 };
+enum { OA_MAX_DEVICES = 64, OA_FIT_UNKNOWN = -1 };
 
 struct oa_device {
     const struct oa_device_operations *operations;
@@ -69,7 +69,7 @@ struct oa_device_operations {
     int (*count)(struct oa_complaint *why_none);
 
     /* How well an accepted image suits a device, which need not be open: the more the better. Zero,
-     * with the reason, if the device cannot run it. */
+     * with the reason, if the device cannot run it, and OA_FIT_UNKNOWN if the driver has failed. */
     int (*fit)(int ordinal, const struct oa_offer *offer, struct oa_complaint *why_not);
 
     /* Fills in the members after `ordinal`. It is quick: a device starts when it is first used. */

@@ -35,7 +35,8 @@ struct record {
     struct object object;
     struct placement {
         enum { NOT_LOADED, LOADING, DONE } state;
-        struct oa_load *load; /* NULL if there is no image for the device */
+        const struct oa_embedded_image *image; /* NULL if there is none for the device */
+        struct oa_load *load;
     } on[OA_MAX_TARGETS];
 };
 
@@ -138,13 +139,16 @@ void oa_binaries_add(const struct oa_binary *binary)
     }
     pthread_once(&starting, start);
     oa_targets_look_for(binary);
+    const struct oa_embedded_image *images[OA_MAX_TARGETS] = {0};
     pthread_mutex_lock(&lock);
-    if (oa_targets_open_for(binary, object.file.text)) {
+    if (oa_targets_open_for(binary, object.file.text, images)) {
         if (oa_binary_shares_memory(binary))
             atomic_store_explicit(&oa_shares_memory, true, memory_order_relaxed);
         new_edition();
         struct record *record = oa_records_require(NULL, sizeof *record);
         *record = (struct record){.binary = binary, .serial = edition(), .object = object};
+        for (int i = 0; i < OA_MAX_TARGETS; i++)
+            record->on[i] = (struct placement){images[i] ? NOT_LOADED : DONE, images[i], NULL};
         oa_list_append(&records, &record->link);
     }
     pthread_mutex_unlock(&lock);
@@ -209,11 +213,10 @@ static struct record *first_unloaded(int number)
 static void load_image(struct oa_target *target, struct record *record)
 {
     int number = target->device.number;
-    struct oa_load *load = oa_load_prepare(
-        target, record->binary, atomic_load_explicit(&oa_shares_memory, memory_order_relaxed));
-    record->on[number].state = load ? LOADING : DONE;
-    if (!load)
-        return;
+    struct oa_load *load =
+        oa_load_prepare(target, record->binary, record->on[number].image,
+                        atomic_load_explicit(&oa_shares_memory, memory_order_relaxed));
+    record->on[number].state = LOADING;
     uint64_t serial = record->serial;
     struct oa_words file = record->object.file;
     pthread_mutex_unlock(&lock);
@@ -223,7 +226,8 @@ static void load_image(struct oa_target *target, struct record *record)
     record = first_unloaded(number);
     if (record && record->serial == serial) {
         oa_load_publish(load);
-        record->on[number] = (struct placement){DONE, load};
+        record->on[number].state = DONE;
+        record->on[number].load = load;
         return;
     }
     pthread_mutex_unlock(&lock);

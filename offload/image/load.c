@@ -59,12 +59,8 @@ static struct symbol describe(const struct oa_symbol *from, const char *name, bo
 }
 
 struct oa_load *oa_load_prepare(struct oa_target *target, const struct oa_binary *binary,
-                                bool shares_memory)
+                                const struct oa_embedded_image *image, bool shares_memory)
 {
-    const struct oa_embedded_image *image = oa_target_image(target, binary);
-    if (!image)
-        return NULL;
-
     size_t count = 0, name_bytes = 0;
     for (const struct oa_symbol *from = binary->symbols; from < binary->symbols_end; from++)
         if (is_in_image(from))

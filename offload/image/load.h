@@ -6,10 +6,9 @@
 
 struct oa_load;
 
-/* Copies all that oa_load_run needs, so that the binary may be closed meanwhile. NULL if it has no
- * image for this device. */
+/* Copies all that oa_load_run needs, so that the binary may be closed meanwhile. */
 struct oa_load *oa_load_prepare(struct oa_target *target, const struct oa_binary *binary,
-                                bool shares_memory);
+                                const struct oa_embedded_image *image, bool shares_memory);
 
 /* Enters the dynamic loader, so the caller holds no lock. Ends the program if it fails. */
 void oa_load_run(struct oa_load *load, const char *file);

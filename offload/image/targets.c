@@ -9,7 +9,10 @@ atomic_int oa_open_targets;
 /* GPUs come first, so that one of them is the default device. */
 static struct back_end {
     const struct oa_device_operations *operations;
-    enum { UNTRIED, OPEN, LEFT_OUT } states[OA_MAX_DEVICES];
+    struct member {
+        bool was_tried;
+        const struct oa_target *target; /* NULL if it was left out */
+    } members[OA_MAX_DEVICES];
 } back_ends[] = {{.operations = &oa_cuda_device_operations},
                  {.operations = &oa_hsa_device_operations},
                  {.operations = &oa_host_device_operations}};
@@ -34,11 +37,11 @@ static bool accepts_any(const struct oa_device_operations *operations,
     return false;
 }
 
-static const struct oa_embedded_image *best_image(const struct oa_device_operations *operations,
-                                                  int ordinal, const struct oa_binary *binary,
-                                                  struct oa_complaint *why_none)
+/* Returns its fit. */
+static int choose_image(const struct oa_device_operations *operations, int ordinal,
+                        const struct oa_binary *binary, const struct oa_embedded_image **best,
+                        struct oa_complaint *why_none)
 {
-    const struct oa_embedded_image *best = NULL;
     int best_fit = 0;
     bool shares_memory = oa_binary_shares_memory(binary);
     for (int32_t i = 0; i < binary->image_count; i++) {
@@ -47,17 +50,12 @@ static const struct oa_embedded_image *best_image(const struct oa_device_operati
         int fit = operations->accepts(offer.bytes, offer.size)
                       ? operations->fit(ordinal, &offer, why_none)
                       : 0;
+        if (fit == OA_FIT_UNKNOWN)
+            return fit;
         if (fit > best_fit)
-            best = image, best_fit = fit;
+            *best = image, best_fit = fit;
     }
-    return best;
-}
-
-const struct oa_embedded_image *oa_target_image(const struct oa_target *target,
-                                                const struct oa_binary *binary)
-{
-    struct oa_complaint unused;
-    return best_image(target->device.operations, target->device.ordinal, binary, &unused);
+    return best_fit;
 }
 
 /* ---- Opening ---- */
@@ -70,12 +68,12 @@ void oa_targets_look_for(const struct oa_binary *binary)
             end->operations->count(&unused);
 }
 
-static bool add_target(const struct oa_device_operations *operations, int ordinal)
+static struct oa_target *add_target(const struct oa_device_operations *operations, int ordinal)
 {
     int number = oa_target_count();
     if (number == OA_MAX_TARGETS) {
         oa_warn("a device is left out: a program can have %d", OA_MAX_TARGETS);
-        return false;
+        return NULL;
     }
     struct oa_target *target = &oa_targets[number];
     struct oa_complaint complaint = {"out of memory"};
@@ -84,29 +82,39 @@ static bool add_target(const struct oa_device_operations *operations, int ordina
         target->table = oa_table_create();
     if (!target->table || operations->open(&target->device, &complaint) != OA_OK) {
         oa_warn("a device is left out: %s", complaint.text);
-        return false;
+        return NULL;
     }
     /* Release: see oa_target_count. */
     atomic_store_explicit(&oa_open_targets, number + 1, memory_order_release);
-    return true;
+    return target;
 }
 
 /* A machine without the devices is nothing to remark on, unless the user insists on them. Devices
  * that the program was not built for are. */
-static bool open_back_end(struct back_end *end, const struct oa_binary *binary, const char *file)
+static bool open_back_end(struct back_end *end, const struct oa_binary *binary, const char *file,
+                          const struct oa_embedded_image **images)
 {
     struct oa_complaint why_none;
-    int count = end->operations->count(&why_none);
-    bool fits = false, is_usable = false;
+    int count = end->operations->count(&why_none), misfits = 0;
+    bool is_usable = false;
     for (int ordinal = 0; ordinal < count && ordinal < OA_MAX_DEVICES; ordinal++) {
-        if (!best_image(end->operations, ordinal, binary, &why_none))
+        const struct oa_embedded_image *image = NULL;
+        int fit = choose_image(end->operations, ordinal, binary, &image, &why_none);
+        misfits += fit == 0;
+        if (fit == OA_FIT_UNKNOWN)
+            oa_warn("cannot use the offload code of %s on GPU %d: %s", file, ordinal,
+                    why_none.text);
+        if (fit <= 0)
             continue;
-        if (end->states[ordinal] == UNTRIED)
-            end->states[ordinal] = add_target(end->operations, ordinal) ? OPEN : LEFT_OUT;
-        fits = true;
-        is_usable |= end->states[ordinal] == OPEN;
+        struct member *member = &end->members[ordinal];
+        if (!member->was_tried)
+            *member = (struct member){true, add_target(end->operations, ordinal)};
+        if (member->target) {
+            images[member->target->device.number] = image;
+            is_usable = true;
+        }
     }
-    if (count > 0 && !fits)
+    if (count > 0 && misfits == count)
         oa_warn("cannot use the offload code of %s: %s", file, why_none.text);
     return is_usable;
 }
@@ -131,13 +139,14 @@ static const char *describe_image(const struct oa_embedded_image *image)
                                            : "is not a shared object for this processor";
 }
 
-bool oa_targets_open_for(const struct oa_binary *binary, const char *file)
+bool oa_targets_open_for(const struct oa_binary *binary, const char *file,
+                         const struct oa_embedded_image *images[OA_MAX_TARGETS])
 {
     bool is_known = false, is_usable = false;
     for (struct back_end *end = back_ends; end < back_ends + OA_COUNT(back_ends); end++) {
         if (accepts_any(end->operations, binary)) {
             is_known = true;
-            is_usable |= open_back_end(end, binary, file);
+            is_usable |= open_back_end(end, binary, file, images);
         }
     }
     if (!is_known)

@@ -49,12 +49,10 @@ static inline void *oa_target_find_kernel(const struct oa_target *target, uintpt
 void oa_targets_look_for(const struct oa_binary *binary);
 
 /* Opens the devices that can run one of the binary's images, and says why if there is none, where
- * a user would want to know. FILE is the binary's name. Callers take turns. */
-bool oa_targets_open_for(const struct oa_binary *binary, const char *file);
-
-/* The image that suits the target best, or NULL. */
-const struct oa_embedded_image *oa_target_image(const struct oa_target *target,
-                                                const struct oa_binary *binary);
+ * a user would want to know. FILE is the binary's name. Each of those devices gets the image that
+ * suits it best, at its number in IMAGES. Callers take turns. */
+bool oa_targets_open_for(const struct oa_binary *binary, const char *file,
+                         const struct oa_embedded_image *images[OA_MAX_TARGETS]);
 
 bool oa_binary_shares_memory(const struct oa_binary *binary);
 

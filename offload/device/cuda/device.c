@@ -54,7 +54,7 @@ static int fit(int ordinal, const struct oa_offer *offer, struct oa_complaint *w
     uint32_t can_share = true;
     if (offer->shares_memory &&
         ask(gpu, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, &can_share, why_not) != OA_OK)
-        return 0;
+        return OA_FIT_UNKNOWN;
     return can_share ? (int)image
                      : oa_gpu_refuse_sharing(&gpu->base, "that takes HMM or ATS", why_not);
 }
@@ -124,7 +124,7 @@ static bool has_shut_down(void *record)
         gpu->calls->cuCtxPushCurrent(atomic_load_explicit(&gpu->context, memory_order_relaxed));
     if (result == CUDA_SUCCESS)
         oa_cuda_leave(gpu);
-    return result == CUDA_ERROR_DEINITIALIZED || result == CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    return oa_cuda_is_gone(result);
 }
 
 static const struct oa_gpu_vendor nvidia = {

@@ -89,18 +89,13 @@ static oa_status start(struct oa_gpu_device *gpu, struct oa_complaint *complaint
     return OA_OK;
 }
 
-oa_status oa_gpu_check_fork(struct oa_complaint *complaint)
-{
-    if (OA_LIKELY(!oa_private_gpus_are_lost()))
-        return OA_OK;
-    return oa_complain(complaint, OA_UNAVAILABLE,
-                       "a forked child cannot use a GPU: the driver's state stays with the parent");
-}
-
 oa_status oa_gpu_device_start(struct oa_gpu_device *gpu, struct oa_complaint *complaint)
 {
     /* This comes before every lock in this folder, so a child never meets one that is held. */
-    OA_TRY(oa_gpu_check_fork(complaint));
+    if (OA_UNLIKELY(oa_private_gpus_are_lost()))
+        return oa_complain(
+            complaint, OA_UNAVAILABLE,
+            "a forked child cannot use a GPU: the driver's state stays with the parent");
     if (OA_LIKELY(atomic_load_explicit(&gpu->has_started, memory_order_acquire)))
         return OA_OK;
     pthread_mutex_lock(&gpu->lock);

@@ -30,9 +30,6 @@ oa_status oa_gpu_device_open(struct oa_device *device, enum oa_gpu_driver driver
                              const struct oa_gpu_vendor *vendor, struct oa_complaint *complaint);
 bool oa_gpu_device_reaches(const struct oa_device *device, const void *block);
 
-/* Fails in a child that was forked after a driver was loaded. */
-oa_status oa_gpu_check_fork(struct oa_complaint *complaint);
-
 /* Whatever calls the driver comes here first. The first time, that makes the GPU's context. */
 oa_status oa_gpu_device_start(struct oa_gpu_device *gpu, struct oa_complaint *complaint);
 

@@ -38,6 +38,7 @@ static bool accepts(const void *bytes, size_t size)
 
 struct matching {
     struct oa_text image;
+    const char *call; /* the one whose result ends the walk */
     int fit;
     char own[128]; /* the name of the GPU's first ISA; generic ones follow it */
 };
@@ -51,6 +52,8 @@ static hsa_status_t match_isa(hsa_isa_t isa, void *context)
     hsa_status_t result = calls.hsa_isa_get_info_alt(isa, HSA_ISA_INFO_NAME_LENGTH, &length);
     if (result == HSA_STATUS_SUCCESS && length < sizeof name)
         result = calls.hsa_isa_get_info_alt(isa, HSA_ISA_INFO_NAME, name);
+    if (result != HSA_STATUS_SUCCESS)
+        matching->call = "hsa_isa_get_info_alt";
     struct oa_text device = oa_text_from(name);
     if (result != HSA_STATUS_SUCCESS || !oa_text_skip(&device, OA_HSA_TRIPLE))
         return result;
@@ -67,15 +70,15 @@ static hsa_status_t match_isa(hsa_isa_t isa, void *context)
 static int fit(int ordinal, const struct oa_offer *offer, struct oa_complaint *why_not)
 {
     const struct oa_hsa_gpu *gpu = oa_hsa_gpu(oa_private_gpu_at(OA_GPU_HSA, ordinal));
-    struct matching matching = {.image = oa_hsa_image_target(offer->bytes, offer->size)};
+    struct matching matching = {.image = oa_hsa_image_target(offer->bytes, offer->size),
+                                .call = "hsa_agent_iterate_isas"};
     if (!has_calls) {
         *why_not = why_no_calls;
         return 0;
     }
-    if (oa_gpu_check_fork(why_not) != OA_OK ||
-        OA_HSA_CALL(gpu, &calls, why_not, hsa_agent_iterate_isas, gpu->agent, match_isa,
-                    &matching) != OA_OK)
-        return 0;
+    hsa_status_t result = calls.hsa_agent_iterate_isas(gpu->agent, match_isa, &matching);
+    if (oa_hsa_check(gpu->calls, matching.call, result, why_not) != OA_OK)
+        return OA_FIT_UNKNOWN;
     if (matching.fit == 0) {
         char name[64];
         (void)snprintf(name, sizeof name, "%.*s", OA_TEXT_SHOWN(matching.image));
@@ -86,7 +89,7 @@ static int fit(int ordinal, const struct oa_offer *offer, struct oa_complaint *w
     if (offer->shares_memory &&
         OA_HSA_CALL(gpu, &calls, why_not, hsa_system_get_info,
                     HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT, &can_share) != OA_OK)
-        return 0;
+        return OA_FIT_UNKNOWN;
     return can_share ? matching.fit : oa_gpu_refuse_sharing(&gpu->base, "try HSA_XNACK=1", why_not);
 }
 
