@@ -27,9 +27,11 @@ CASE(always_copies_and_release_and_delete_do_not)
 #pragma omp target enter data map(always, to : value)
 #pragma omp target enter data map(alloc : value)
 #pragma omp target enter data map(alloc : value)
-    CHECK(ON_DEVICE(value)++ == 2);
+    CHECK(ON_DEVICE(value) == 2);
+    SET_ON_DEVICE(value, 3);
 #pragma omp target exit data map(always, from : value)
-    CHECK(value == 3 && ON_DEVICE(value)++ == 3);
+    CHECK(value == 3 && ON_DEVICE(value) == 3);
+    SET_ON_DEVICE(value, 4);
 #pragma omp target exit data map(release : value)
     CHECK(is_present(&value));
 #pragma omp target exit data map(delete : value)
@@ -41,7 +43,7 @@ CASE(a_hold_outlasts_delete_and_a_reference_outlasts_a_hold)
     int value = 1;
 #pragma omp target data map(ompx_hold, tofrom : value)
     {
-        ON_DEVICE(value) = 2;
+        SET_ON_DEVICE(value, 2);
 #pragma omp target exit data map(from : value)
 #pragma omp target exit data map(delete : value)
         CHECK(value == 1 && is_present(&value));
@@ -50,7 +52,7 @@ CASE(a_hold_outlasts_delete_and_a_reference_outlasts_a_hold)
 #pragma omp target data map(ompx_hold, tofrom : value)
     {
 #pragma omp target enter data map(to : value)
-        ON_DEVICE(value) = 3;
+        SET_ON_DEVICE(value, 3);
     }
     CHECK(value == 2);
 #pragma omp target exit data map(from : value)
@@ -103,7 +105,7 @@ CASE(members_share_a_mapping_and_move_apart)
     {
         CHECK(!is_present(&record.before) && !is_present(&record.after));
         CHECK((uintptr_t)copy_of(&record.both) % _Alignof(double) == 0);
-        ON_DEVICE(record.between) = -1;
+        SET_ON_DEVICE(record.between, -1);
 #pragma omp target map(record.in, record.both, record.out)
         record.out = (int)(record.both *= record.in++);
         CHECK(record.out == 5);
@@ -119,7 +121,8 @@ CASE(members_that_entered_apart_may_leave_together)
     } record = {1, 2, 3};
 #pragma omp target enter data map(to : record.first)
 #pragma omp target enter data map(to : record.last)
-    ON_DEVICE(record.first) = ON_DEVICE(record.last) = 9;
+    SET_ON_DEVICE(record.first, 9);
+    SET_ON_DEVICE(record.last, 9);
 #pragma omp target exit data map(from : record.first, record.last)
     CHECK(record.first == 9 && record.last == 9 && !is_present(&record.last));
 }

@@ -9,12 +9,24 @@
 
 #include "offload/refusal.h"
 
+#define HOST omp_get_initial_device()
+
+/* There may be only one. */
+#define LAST_DEVICE (omp_get_num_devices() - 1)
+
+/* For the length of a loop of regions, which the simulator runs a hundred times slower. */
+#ifdef SIMULATED
+#define MANY(count) (((count) + 99) / 100)
+#else
+#define MANY(count) (count)
+#endif
+
 static inline bool is_present(const void *pointer)
 {
     return omp_target_is_present(pointer, omp_get_default_device());
 }
 
-/* The device's copy of something that must be mapped. A host device's memory can be read. */
+/* The device's copy of something that must be mapped. */
 static inline void *copy_of(const void *pointer)
 {
     void *copy = omp_get_mapped_ptr(pointer, omp_get_default_device());
@@ -22,7 +34,20 @@ static inline void *copy_of(const void *pointer)
     return copy;
 }
 
-#define ON_DEVICE(lvalue) (*(__typeof__(lvalue) *)copy_of(&(lvalue)))
+static inline void *fetch(void *to, const void *device_address, size_t size)
+{
+    CHECK(omp_target_memcpy(to, device_address, size, 0, 0, HOST, omp_get_default_device()) == 0);
+    return to;
+}
+
+/* The value at an address of the device's, and that of the device's copy of a variable. */
+#define AT(address)                                                                                \
+    (*(__typeof__(address))fetch((__typeof__ (*(address))[1]){0}, address, sizeof(*(address))))
+#define ON_DEVICE(lvalue) AT((__typeof__(lvalue) *)copy_of(&(lvalue)))
+
+#define SET_ON_DEVICE(lvalue, value)                                                               \
+    CHECK(omp_target_memcpy(copy_of(&(lvalue)), &(__typeof__(lvalue)){value}, sizeof(lvalue), 0,   \
+                            0, omp_get_default_device(), HOST) == 0)
 
 /* The number that omp_get_device_num gives in a region, or -1 if the region runs on the host. */
 static inline int where_regions_run(void)

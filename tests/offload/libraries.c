@@ -38,10 +38,10 @@ static int count_files(const char *path)
 CASE(each_load_starts_afresh_and_leaves_nothing, .variable = "TMPDIR=.")
 {
     int in_folder = count_files(".");
-    use_plugin(20);
+    use_plugin(2 + MANY(18));
     size_t before = resident_bytes();
     int files = count_files("/proc/self/fd");
-    use_plugin(150);
+    use_plugin(2 + MANY(148));
     EXPECT_GROWTH_WITHIN(before, MIB);
     CHECK(count_files("/proc/self/fd") == files && count_files(".") == in_folder);
     CHECK(where_regions_run() == 0);
@@ -66,9 +66,10 @@ static void reload_or_run(int self)
         use_plugin(4);
         done = true;
     }
-    omp_set_default_device(self - 1);
+    int device = self == 2 ? LAST_DEVICE : 0;
+    omp_set_default_device(device);
     while (!done)
-        CHECK(where_regions_run() == self - 1);
+        CHECK(where_regions_run() == device);
 }
 
 CASE(libraries_come_and_go_while_regions_run)

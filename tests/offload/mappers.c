@@ -20,7 +20,7 @@ struct cell {
 /* More components than the 16 bits in which the compiler numbers them. */
 CASE(a_deep_copy_of_many_elements)
 {
-    enum { ROWS = 30000 };
+    enum { ROWS = MANY(30000) };
     static int values[ROWS][2];
     static struct row rows[ROWS];
     for (int i = 0; i < ROWS; i++)
@@ -58,7 +58,8 @@ CASE(modifiers_reach_the_pointees)
 #pragma omp target enter data map(to : row)
     values[1] = 3;
 #pragma omp target enter data map(always, to : row)
-    CHECK(ON_DEVICE(values[1])++ == 3 && ON_DEVICE(row).values == copy_of(values));
+    CHECK(ON_DEVICE(values[1]) == 3 && ON_DEVICE(row).values == copy_of(values));
+    SET_ON_DEVICE(values[1], 4);
 #pragma omp target update from(row)
     CHECK(values[1] == 4 && row.values == values);
 #pragma omp target exit data map(delete : row)

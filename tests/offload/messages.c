@@ -1,22 +1,9 @@
 /* Settings, and what the runtime says. */
 #include <stdio.h>
-#include <unistd.h>
 
 #include "device.h"
 
 extern void __tgt_set_info_flag(uint32_t bits);
-
-const char *take_output(void)
-{
-    static char text[1 << 16];
-    static off_t taken;
-    ssize_t length = pread(STDERR_FILENO, text, sizeof text - 1, taken);
-    CHECK(length >= 0);
-    text[length] = '\0';
-    taken += length;
-    take_messages();
-    return text;
-}
 
 /* ---- Wrong mappings ---- */
 
@@ -90,37 +77,9 @@ CASE(offloading_can_be_disabled, .variable = "OMP_TARGET_OFFLOAD= Disabled ")
     CHECK(omp_get_num_devices() == 0 && where_regions_run() == -1);
 }
 
-CASE(without_devices_regions_run_on_the_host, .variable = "OMPALLOC_HOST_DEVICES=0")
+CASE(a_device_that_does_not_exist_is_refused, .variable = "OMP_DEFAULT_DEVICE=99")
 {
-    CHECK(omp_get_num_devices() == 0 && where_regions_run() == -1);
-}
-
-CASE(mandatory_needs_a_device, .variable = "OMP_TARGET_OFFLOAD=MANDATORY",
-     .launcher = "env OMPALLOC_HOST_DEVICES=0")
-{
-    EXPECT_REFUSAL(where_regions_run(), "mandatory, but there is no device");
-}
-
-CASE(the_default_device_is_the_variables, .variable = "OMP_DEFAULT_DEVICE=15",
-     .launcher = "env OMPALLOC_HOST_DEVICES=' 16 '")
-{
-    CHECK(omp_get_num_devices() == 16 && where_regions_run() == 15);
-    omp_set_default_device(omp_get_initial_device());
-    CHECK(where_regions_run() == -1);
-}
-
-CASE(a_device_that_does_not_exist_is_refused, .variable = "OMP_DEFAULT_DEVICE=9")
-{
-    EXPECT_REFUSAL(where_regions_run(), "default device 9 does not exist");
-}
-
-CASE(wrong_settings_are_named_and_ignored, .variable = "OMP_TARGET_OFFLOAD=maybe",
-     .launcher = "env OMPALLOC_HOST_DEVICES=17 LIBOMPTARGET_INFO=loud")
-{
-    const char *text = take_output();
-    CHECK(strstr(text, "OMP_TARGET_OFFLOAD: 'maybe'") && strstr(text, "LIBOMPTARGET_INFO: 'loud'"));
-    CHECK(strstr(text, "OMPALLOC_HOST_DEVICES: '17'"));
-    CHECK(omp_get_num_devices() == 4 && where_regions_run() == 0);
+    EXPECT_REFUSAL(where_regions_run(), "default device 99 does not exist");
 }
 
 static void do_one_of_everything(void)

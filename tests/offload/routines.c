@@ -4,17 +4,16 @@
 
 #include "device.h"
 
-#define HOST omp_get_initial_device()
-
 CASE(copies_go_between_all_devices)
 {
     char text[] = "abcdef", back[8] = "", *first = omp_target_alloc(8, 0);
-    char *second = omp_target_alloc(8, 1), *on_host = omp_target_alloc(8, HOST);
-    CHECK(oa_owner(first) && oa_owner(second) && oa_owner(first) != oa_owner(second));
+    char *second = omp_target_alloc(8, LAST_DEVICE), *on_host = omp_target_alloc(8, HOST);
+    CHECK(oa_owner(first) && oa_owner(second));
+    CHECK((oa_owner(first) == oa_owner(second)) == (LAST_DEVICE == 0));
     CHECK(omp_target_memset(first, '-', 8, 0) == first);
     CHECK(omp_target_memcpy(first, text, 3, 2, 1, 0, HOST) == 0);
-    CHECK(omp_target_memcpy(second, first, 7, 0, 1, 1, 0) == 0);
-    CHECK(omp_target_memcpy(on_host, second, 7, 0, 0, -1, 1) == 0);
+    CHECK(omp_target_memcpy(second, first, 7, 0, 1, LAST_DEVICE, 0) == 0);
+    CHECK(omp_target_memcpy(on_host, second, 7, 0, 0, -1, LAST_DEVICE) == 0);
     CHECK(omp_target_memcpy(back, on_host, 6, 0, 0, HOST, HOST) == 0);
     CHECK(strcmp(back, "-bcd--") == 0);
     omp_target_free(first, 0);
@@ -84,7 +83,7 @@ CASE(an_associated_buffer_is_used_without_copies)
 #pragma omp target exit data map(delete : array)
         CHECK(array[1] == 0 && copy_of(&array[1]) == &buffer[5]);
         CHECK(omp_target_disassociate_ptr(array, 0) == 0 && !is_present(array));
-        CHECK(buffer[5] == round && oa_owner(buffer));
+        CHECK(AT(&buffer[5]) == round && oa_owner(buffer));
     }
 }
 
@@ -153,7 +152,7 @@ static bool is_small_pool(omp_allocator_handle_t pool)
     return holds;
 }
 
-CASE(the_target_spaces_are_ordinary)
+CASE(the_target_spaces_serve_regions)
 {
     omp_alloctrait_t small_pool[] = SMALL_POOL;
     for (uintptr_t number = 100; number <= 102; number++) {
@@ -161,7 +160,7 @@ CASE(the_target_spaces_are_ordinary)
         CHECK(oa_owner(block) == number);
 #pragma omp target is_device_ptr(block)
         ++*block;
-        CHECK(*block == 1);
+        CHECK(AT(block) == 1);
         CHECK(is_small_pool(omp_init_allocator((omp_memspace_handle_t)number, 3, small_pool)));
     }
 }
@@ -169,13 +168,16 @@ CASE(the_target_spaces_are_ordinary)
 CASE(handles_work_in_a_region)
 {
     omp_alloctrait_t small_pool[] = SMALL_POOL;
-    const omp_alloctrait_t traits[] = SMALL_POOL;
     omp_allocator_handle_t from_host = omp_init_allocator(omp_default_mem_space, 3, small_pool);
+    bool holds = false;
+#pragma omp target map(from : holds) firstprivate(from_host)
+    holds = is_small_pool(from_host);
+    CHECK(holds);
+#ifndef ON_GPU /* where this clause crashes clang 22 */
+    const omp_alloctrait_t traits[] = SMALL_POOL;
     omp_allocator_handle_t own = omp_null_allocator;
-    bool first = false, second = false;
-#pragma omp target map(from : first) firstprivate(from_host)
-    first = is_small_pool(from_host);
-#pragma omp target map(from : second) uses_allocators(own(traits))
-    second = is_small_pool(own);
-    CHECK(first && second);
+#pragma omp target map(from : holds) uses_allocators(own(traits))
+    holds = is_small_pool(own);
+    CHECK(holds);
+#endif
 }

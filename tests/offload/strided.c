@@ -15,7 +15,7 @@ static int *prepare(void)
 {
 #pragma omp target enter data map(alloc : grid)
     for (int i = 0; i < ROWS * COLUMNS; i++) {
-        ON_DEVICE(grid[i / COLUMNS][i % COLUMNS]) = 1;
+        SET_ON_DEVICE(grid[i / COLUMNS][i % COLUMNS], 1);
         grid[i / COLUMNS][i % COLUMNS] = 0;
     }
     return grid[0];

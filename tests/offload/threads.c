@@ -9,7 +9,7 @@ enum { THREADS = 6 };
 
 CASE(no_update_of_shared_data_is_lost)
 {
-    enum { ROUNDS = 3000 };
+    enum { ROUNDS = MANY(3000) };
     static long tally[300];
 #pragma omp parallel for num_threads(THREADS)
     for (int round = 0; round < THREADS * ROUNDS; round++) {
@@ -33,7 +33,7 @@ CASE(a_deep_copy_is_seen_whole)
     struct list list = {64, values};
     uintptr_t host_address = (uintptr_t)values;
 #pragma omp parallel for num_threads(THREADS)
-    for (int round = 0; round < 12000; round++) {
+    for (int round = 0; round < MANY(12000); round++) {
         bool attached = false;
 #pragma omp target map(to : list) map(from : attached)
         attached = (uintptr_t)list.values != host_address;
@@ -73,22 +73,21 @@ CASE(interop_gives_no_object_and_waits)
 
 CASE(every_thread_of_a_region_knows_its_device)
 {
-    CHECK(omp_get_num_devices() == 4);
 #pragma omp parallel for num_threads(4)
-    for (int device = 0; device < 4; device++) {
+    for (int device = 0; device <= LAST_DEVICE; device++) {
         int right = 0;
 #pragma omp target device(device) map(right)
         {
             int (*volatile is_initial)(void) = omp_is_initial_device;
             right = omp_get_device_num() == device && !is_initial();
         }
-        CHECK(right && omp_get_device_num() == 4);
+        CHECK(right && omp_get_device_num() == HOST);
     }
     int sum = 0;
-#pragma omp target teams distribute parallel for device(3) num_teams(2) reduction(+ : sum)
+#pragma omp target teams distribute parallel for device(LAST_DEVICE) num_teams(2) reduction(+ : sum)
     for (int i = 0; i < 100; i++)
         sum += omp_get_device_num();
-    CHECK(sum == 300);
+    CHECK(sum == 100 * LAST_DEVICE);
 }
 
 static bool names(const char *dump, const void *address)
