@@ -36,3 +36,10 @@ if WITH_JEMALLOC
 tests_unit_provider_all_LDADD += -ljemalloc
 tests_unit_provider_all_SOURCES += liballoc/provider/jemalloc.c
 endif
+
+UNIT_TESTS += tests/unit/offload/all
+tests_unit_offload_all_CPPFLAGS = $(UNIT_CPPFLAGS) -I$(srcdir)
+tests_unit_offload_all_LDADD = $(UNIT_LIBS)
+tests_unit_offload_all_SOURCES = tests/unit/offload/format.c tests/unit/offload/grid.c \
+	tests/unit/offload/target.c offload/device/gpu/format.c offload/device/gpu/grid.c \
+	offload/device/gpu/settings.c offload/device/hsa/target.c
