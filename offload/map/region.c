@@ -64,8 +64,8 @@ static void bind_captures(struct oa_construct *construct, uint32_t count)
 
 /* ---- Launching ---- */
 
-static void launch(struct oa_construct *construct, void *kernel,
-                   const struct oa_region_arguments *region)
+OA_INLINE void launch(struct oa_construct *construct, void *kernel,
+                      const struct oa_region_arguments *region)
 {
     uintptr_t few[OA_FEW_ITEMS];
     uintptr_t *arguments = region->count <= OA_COUNT(few)
@@ -91,20 +91,9 @@ static void launch(struct oa_construct *construct, void *kernel,
         oa_free(arguments);
 }
 
-/* A GPU's region is quickest with one wait for its copies in, its kernel and its copies out. But it
- * then keeps the mappings that it copies locked while the kernel runs, and regions that share one
- * would take turns. So once any two have run at the same time, each waits after every stage. */
-static bool may_hold_mappings(struct oa_target *target, const struct oa_region_arguments *region)
-{
-    enum { NOWAIT = 1 };
-    if (atomic_fetch_add_explicit(&target->running_regions, 1, memory_order_relaxed) > 0)
-        atomic_store_explicit(&target->regions_overlap, true, memory_order_relaxed);
-    return !(region->flags & NOWAIT) &&
-           !atomic_load_explicit(&target->regions_overlap, memory_order_relaxed);
-}
-
-void oa_region_run(struct oa_target *target, const struct oa_location *location, const void *marker,
-                   const struct oa_region_arguments *region)
+/* Inlined, so that a host device's regions carry no test for holding. */
+OA_INLINE void run(struct oa_target *target, const struct oa_location *location, const void *marker,
+                   const struct oa_region_arguments *region, bool holds)
 {
     void *kernel = oa_target_kernel(target, marker);
     if (OA_UNLIKELY(!kernel))
@@ -119,7 +108,6 @@ void oa_region_run(struct oa_target *target, const struct oa_location *location,
 
     struct oa_construct construct;
     oa_construct_open(&construct, target, location, OA_ENTER, true, &clauses);
-    bool holds = target->device.gpu && may_hold_mappings(target, region);
     if (construct.sorted_count > 0)
         (holds ? oa_map_enter_and_hold : oa_map_enter)(&construct);
     if (types & OA_MAP_PRIVATE) {
@@ -134,11 +122,35 @@ void oa_region_run(struct oa_target *target, const struct oa_location *location,
         if (construct.use_count > 0)
             oa_map_exit_region(&construct);
     }
-    if (target->device.gpu)
-        atomic_fetch_sub_explicit(&target->running_regions, 1, memory_order_relaxed);
     if (types & OA_MAP_PRIVATE)
         free_private_copies(&construct, count);
     oa_construct_close(&construct);
     if (oa_tells(OA_TELL_TABLE))
         oa_table_dump(target->table, target->device.number);
+}
+
+/* A GPU's region is quickest with one wait for its copies in, its kernel and its copies out. But it
+ * then keeps the mappings that it copies locked while the kernel runs, and regions that share one
+ * would take turns. So once any two have run at the same time, each waits after every stage. */
+static __attribute__((noinline)) void run_on_gpu(struct oa_target *target,
+                                                 const struct oa_location *location,
+                                                 const void *marker,
+                                                 const struct oa_region_arguments *region)
+{
+    enum { NOWAIT = 1 };
+    if (atomic_fetch_add_explicit(&target->running_regions, 1, memory_order_relaxed) > 0)
+        atomic_store_explicit(&target->regions_overlap, true, memory_order_relaxed);
+    bool holds = !(region->flags & NOWAIT) &&
+                 !atomic_load_explicit(&target->regions_overlap, memory_order_relaxed);
+    run(target, location, marker, region, holds);
+    atomic_fetch_sub_explicit(&target->running_regions, 1, memory_order_relaxed);
+}
+
+void oa_region_run(struct oa_target *target, const struct oa_location *location, const void *marker,
+                   const struct oa_region_arguments *region)
+{
+    if (target->device.gpu)
+        run_on_gpu(target, location, marker, region);
+    else
+        run(target, location, marker, region, false);
 }
