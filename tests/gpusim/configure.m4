@@ -10,3 +10,8 @@ AC_SUBST([LLVM_CPPFLAGS])
 AC_SUBST([LLVM_LIBS])
 AM_CONDITIONAL([HAVE_GPUSIM], [test "$oa_gpusim" = yes])
 OA_SUMMARY([LLVM's C API], [$oa_gpusim], [the GPU simulator (llvm-22-dev, x86-64)])
+
+dnl AMD's code objects describe their kernels in MessagePack.
+PKG_CHECK_MODULES([MSGPACK], [msgpack], [oa_msgpack=yes], [oa_msgpack=no])
+AM_CONDITIONAL([HAVE_MSGPACK], [test "$oa_msgpack" = yes])
+OA_SUMMARY([msgpack], [$oa_msgpack], [the stand-in for AMD's driver])

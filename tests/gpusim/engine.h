@@ -7,6 +7,7 @@
 #ifndef GPUSIM_ENGINE_H
 #define GPUSIM_ENGINE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -28,6 +29,9 @@ struct gpusim_launch {
     uint32_t threads[3]; /* of each team */
     uint32_t dynamic_shared_bytes;
     const void *arguments; /* packed as on the GPU; AMD's hidden arguments are not needed */
+
+    /* Optional, and called from a signal handler: true if it has mapped the address. */
+    bool (*reach)(uintptr_t address);
 };
 
 struct gpusim_engine {
@@ -36,14 +40,13 @@ struct gpusim_engine {
     struct gpusim_module *(*load)(const void *image, size_t size);
     void (*unload)(struct gpusim_module *module);
 
+    /* One in the shared object that holds the module's code and variables. */
+    const void *(*address)(const struct gpusim_module *module);
+
     /* Both return NULL, silently, for an unknown name. A kernel's name has no ".kd". The address
      * of a global is valid in the calling process only. */
     void *(*global)(struct gpusim_module *module, const char *name, size_t *size);
     const struct gpusim_kernel *(*kernel)(struct gpusim_module *module, const char *name);
-
-    /* Returns 0 if the kernel has no parameter INDEX. */
-    int (*parameter)(const struct gpusim_kernel *kernel, size_t index, size_t *offset,
-                     size_t *size);
 
     /* Runs the kernel to its end. What NVIDIA's vprintf printed is on stdout by then. */
     enum gpusim_status (*launch)(const struct gpusim_kernel *kernel,

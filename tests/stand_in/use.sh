@@ -8,6 +8,7 @@ unset "${!STAND_IN_@}"
 use_stand_in() {
     local folder=$build_tree/tests/stand_in/$1 lacks=lacks_$1
     [[ -z ${!lacks} ]] || skip_suite "configure did not find the header of $1"
+    [[ -d $folder ]] || skip_suite "the stand-in for $1 needs libmsgpack-dev"
     export LD_LIBRARY_PATH=$folder${path_without_stand_ins:+:$path_without_stand_ins}
     case $1 in
         cuda) read -ra driver_flags <<<"$cuda_flags -L$folder -l:libcuda.so.1" ;;

@@ -52,6 +52,8 @@ static void clean_up(void *record)
     account(allocation, -(ptrdiff_t)allocation->span.size);
     if (allocation->reserved.size)
         retire_addresses(allocation->reserved);
+    else
+        forget_bytes(allocation->span);
 }
 
 static struct allocation *record(enum kind object_kind, enum stand_in_memory kind, int device,

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "calls.h"
+#include "process.h"
 
 static const char *const kind_names[] = {"memory", "registration", "context", "stream", "event",
                                          "signal", "queue",        "module",  "reader", "work"};
@@ -133,6 +134,7 @@ static void end_process(int status, void *unused)
 {
     (void)unused;
     HOLD_LOCK();
+    end_processes();
     if (settings.counts)
         write_counts(settings.counts);
     if (status == 0 && !settings.shuts_down_early)

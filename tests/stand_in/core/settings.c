@@ -104,6 +104,7 @@ void read_settings(void)
     settings.reports_pageable = is_second_choice("PAGEABLE", "0", "1");
     settings.misuse_returns = is_second_choice("MISUSE", "stop", "return");
     settings.shuts_down_early = is_second_choice("SHUTDOWN", "late", "early");
+    settings.skips_kernels = is_second_choice("KERNELS", "run", "skip");
     settings.traces = is_second_choice("TRACE", "0", "1");
     settings.failures = text_of("FAIL", "");
     settings.may_keep = text_of("MAY_KEEP", "");

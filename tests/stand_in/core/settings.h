@@ -19,6 +19,7 @@ extern const struct vendor {
     int warp;
     size_t alignment;
     int general_error;
+    int tebibytes_down; /* from the top of the address space to its first GPU's variables */
 } vendor;
 
 extern struct settings {
@@ -27,7 +28,7 @@ extern struct settings {
     size_t memory, host_memory, alignment;
     long polls;
     bool has_managed, has_async, has_peer, has_concurrent, reports_pageable;
-    bool misuse_returns, shuts_down_early, traces;
+    bool misuse_returns, shuts_down_early, skips_kernels, traces;
     const char *failures, *may_keep, *counts;
 } settings;
 

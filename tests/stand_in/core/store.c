@@ -19,12 +19,6 @@ static size_t page_size(void)
     return (size_t)getpagesize();
 }
 
-struct span whole_pages(struct span span)
-{
-    uintptr_t start = span.start & -page_size();
-    return (struct span){start, (span.start + span.size - start + page_size() - 1) & -page_size()};
-}
-
 int store_file(void)
 {
     static int file = -1;

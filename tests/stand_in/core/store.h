@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <unistd.h>
 
 struct span {
     uintptr_t start;
@@ -22,7 +23,12 @@ static inline bool spans_overlap(struct span a, struct span b)
     return a.start < b.start + b.size && b.start < a.start + a.size;
 }
 
-struct span whole_pages(struct span span);
+static inline struct span whole_pages(struct span span)
+{
+    size_t page = (size_t)getpagesize();
+    uintptr_t start = span.start & -page;
+    return (struct span){start, (span.start + span.size - start + page - 1) & -page};
+}
 
 int store_file(void);
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-const struct vendor vendor = {"CUDA", "sm_90", 32, 256, CUDA_ERROR_UNKNOWN};
+const struct vendor vendor = {"CUDA", "sm_90", 32, 256, CUDA_ERROR_UNKNOWN, 48};
 
 static bool has_started, has_shut_down;
 

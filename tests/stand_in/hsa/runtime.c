@@ -4,9 +4,12 @@
 #include <stdio.h>
 #include <time.h>
 
-const struct vendor vendor = {"HSA", "gfx90a", 64, 4 * KIB, HSA_STATUS_ERROR};
+const struct vendor vendor = {"HSA", "gfx90a", 64, 4 * KIB, HSA_STATUS_ERROR, 64};
 
 enum { FIRST_AGENT = 0xa9e000, FIRST_ISA = 0x15a000, TEXT_SIZE = 64, UUID_SIZE = 21 };
+
+/* Of the clock that kernels read. It is newer than Debian's header. */
+enum { AGENT_TIMESTAMP_FREQUENCY = 0xa016 };
 
 bool is_started(void)
 {
@@ -140,6 +143,7 @@ hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, v
         ANSWER(HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU, uint32_t, 32);
         ANSWER(HSA_AMD_AGENT_INFO_NUM_SIMDS_PER_CU, uint32_t, 4);
         ANSWER(HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY, uint32_t, 1000);
+        ANSWER(AGENT_TIMESTAMP_FREQUENCY, uint64_t, TIMESTAMPS_PER_SECOND);
         // NOLINTEND(bugprone-branch-clone)
     default:
         stop("the stand-in has no answer for attribute %#x", attribute);
@@ -158,6 +162,12 @@ hsa_status_t hsa_agent_iterate_isas(hsa_agent_t agent,
     return device == HOST ? HSA_STATUS_SUCCESS : callback((hsa_isa_t){FIRST_ISA + device}, data);
 }
 
+int name_isa(int device, char name[ISA_NAME_SIZE])
+{
+    return snprintf(name, ISA_NAME_SIZE, "amdgcn-amd-amdhsa--%s:sramecc+:xnack%c",
+                    settings.architectures[device], settings.reports_pageable ? '+' : '-');
+}
+
 /* The header leaves it open whether the name's NUL is counted and written. Here it is not. */
 hsa_status_t hsa_isa_get_info_alt(hsa_isa_t isa, hsa_isa_info_t attribute, void *value)
 {
@@ -166,9 +176,8 @@ hsa_status_t hsa_isa_get_info_alt(hsa_isa_t isa, hsa_isa_info_t attribute, void 
     REQUIRE(device < (uint64_t)settings.devices, HSA_STATUS_ERROR_INVALID_ISA, "%#lx is no ISA",
             isa.handle);
     REQUIRE_ARGUMENT(value);
-    char name[2 * NAME_SIZE];
-    int length = snprintf(name, sizeof name, "amdgcn-amd-amdhsa--%s:sramecc+:xnack%c",
-                          settings.architectures[device], settings.reports_pageable ? '+' : '-');
+    char name[ISA_NAME_SIZE];
+    int length = name_isa((int)device, name);
     switch (attribute) {
         ANSWER(HSA_ISA_INFO_NAME_LENGTH, uint32_t, length);
     case HSA_ISA_INFO_NAME:

@@ -12,6 +12,8 @@
 enum {
     MAX_WORKGROUP_SIZE = 1024,
     GROUP_SEGMENT_SIZE = 64 * KIB,
+    KERNARG_ALIGNMENT = 16,
+    ISA_NAME_SIZE = 2 * NAME_SIZE,
     MIN_QUEUE_SIZE = 64,
     MAX_QUEUE_SIZE = 128 * KIB,
     TIMESTAMPS_PER_SECOND = 1000000000
@@ -41,6 +43,9 @@ hsa_agent_t agent_of(int device);
 hsa_status_t find_agent(hsa_agent_t agent, int *device);
 uint64_t timestamp(void);
 
+/* Returns its length. */
+int name_isa(int device, char name[ISA_NAME_SIZE]);
+
 struct signal {
     struct object object;
     hsa_signal_value_t value;
@@ -53,7 +58,9 @@ struct signal {
 };
 
 hsa_status_t find_signal(hsa_signal_t handle, struct signal **signal);
-struct signal *create_signal(enum kind kind, hsa_signal_value_t value);
+
+/* For calls that have no status to return. */
+struct signal *signal_of(hsa_signal_t handle);
 
 /* A work names its completion signal in this one of its `uses`. */
 enum { COMPLETION = MAX_USES - 1 };

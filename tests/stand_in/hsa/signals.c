@@ -10,18 +10,11 @@ hsa_status_t find_signal(hsa_signal_t handle, struct signal **signal)
     return HSA_STATUS_SUCCESS;
 }
 
-static struct signal *signal_of(hsa_signal_t handle)
+struct signal *signal_of(hsa_signal_t handle)
 {
     struct signal *signal = find_object(SIGNAL, handle.handle);
     if (!signal)
         stop("%#lx is no signal, or is destroyed", handle.handle);
-    return signal;
-}
-
-struct signal *create_signal(enum kind kind, hsa_signal_value_t value)
-{
-    struct signal *signal = create_object(kind, sizeof *signal, RUNTIME);
-    signal->value = value;
     return signal;
 }
 
@@ -30,7 +23,9 @@ hsa_status_t hsa_signal_create(hsa_signal_value_t initial_value, uint32_t num_co
 {
     STARTED_CALL();
     REQUIRE_ARGUMENT(signal && (num_consumers == 0 || consumers));
-    signal->handle = create_signal(SIGNAL, initial_value)->object.id;
+    struct signal *created = create_object(SIGNAL, sizeof *created, RUNTIME);
+    created->value = initial_value;
+    signal->handle = created->object.id;
     return HSA_STATUS_SUCCESS;
 }
 
