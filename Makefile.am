@@ -21,6 +21,7 @@ include offload/local.mk
 include tools/local.mk
 include devicertl/local.mk
 include bindings/local.mk
+include man/local.mk
 include examples/local.mk
 include tests/local.mk
 include bench/local.mk

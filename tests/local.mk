@@ -6,6 +6,9 @@ include tests/stand_in/local.mk
 include tests/gpu/local.mk
 include tests/device/local.mk
 include tests/report/local.mk
+include tests/adoption/local.mk
+include tests/faults/local.mk
+include tests/fuzz/local.mk
 check_PROGRAMS += $(UNIT_TESTS)
 
 EXTRA_DIST += tests/run tests/abi tests/api tests/command tests/malloc tests/offload tests/placement tests/support
