@@ -96,6 +96,9 @@ static struct oa_route *plan_route(const struct oa_descriptor *traits)
     bool possible = !oa_space_needs_device(traits->space);
     bool placed = possible && !wants_first_touch(traits) && oa_plan_needs_topology(traits->space);
     const struct oa_topology *topology = placed ? oa_machine() : NULL;
+    /* A route lasts for ever, so none is made until it is known whether the topology can be had. */
+    if (placed && !topology && !oa_machine_is_lost())
+        return NULL;
     bool follows_cpu = topology && !is_spread(traits);
     struct oa_route *route = new_route(follows_cpu ? topology->locality_count : 1);
     if (!route)

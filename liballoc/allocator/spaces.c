@@ -117,20 +117,32 @@ oa_status oa_space_for_nodes(const struct oa_nodes *nodes, oa_space *space)
     return status;
 }
 
+static enum { UNTRIED, PUT_OFF, LOADED, LOST } machine_state;
+
 const struct oa_topology *oa_machine(void)
 {
     static struct oa_topology machine;
-    static enum { UNTRIED, LOADED, FAILED } state;
     oa_lock(&lock);
-    if (state == UNTRIED) {
+    if (machine_state == UNTRIED || machine_state == PUT_OFF) {
         struct oa_complaint complaint;
-        state = oa_topology_load(&machine, NULL, NULL, &complaint) == OA_OK ? LOADED : FAILED;
-        if (state == FAILED)
-            oa_warn("%s; only default memory is available", complaint.text);
+        oa_status status = oa_topology_load(&machine, NULL, NULL, &complaint);
+        bool may_pass = status == OA_OUT_OF_MEMORY;
+        if (status != OA_OK && (!may_pass || machine_state == UNTRIED))
+            oa_warn("%s; only default memory is available%s", complaint.text,
+                    may_pass ? " for now" : "");
+        machine_state = status == OA_OK ? LOADED : may_pass ? PUT_OFF : LOST;
     }
-    bool loaded = state == LOADED;
+    bool loaded = machine_state == LOADED;
     oa_unlock(&lock);
     return loaded ? &machine : NULL;
+}
+
+bool oa_machine_is_lost(void)
+{
+    oa_lock(&lock);
+    bool lost = machine_state == LOST;
+    oa_unlock(&lock);
+    return lost;
 }
 
 void oa_spaces_each_lock(oa_lock_action *action)

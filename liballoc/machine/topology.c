@@ -1,11 +1,13 @@
 #include "machine/topology.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <hwloc.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/bits.h"
 #include "machine/numa.h"
@@ -208,6 +210,33 @@ static bool discover(hwloc_topology_t machine, const char *xml_path, const char 
     return loaded;
 }
 
+/* hwloc takes a file that it cannot open for one that is not there. It has a few open at once. */
+static bool can_open_files(void)
+{
+    int files[4], count = 0;
+    while (count < (int)OA_COUNT(files) && (files[count] = open("/", O_PATH | O_CLOEXEC)) >= 0)
+        count++;
+    bool enough = count == OA_COUNT(files) || (errno != EMFILE && errno != ENFILE);
+    while (count > 0)
+        close(files[--count]);
+    return enough;
+}
+
+/* Without /sys, hwloc makes up a machine of one node, which all sockets would then be bound to. */
+static bool is_made_up(const struct oa_topology *topology)
+{
+    return topology->node_count == 1 &&
+           (topology->nodes[0].capacity == 0 || !oa_numa_is_single_node());
+}
+
+static oa_status refuse_discovery(struct oa_complaint *complaint)
+{
+    bool may_pass = errno == ENOMEM || errno == EMFILE || errno == ENFILE;
+    return oa_complain(complaint, may_pass ? OA_OUT_OF_MEMORY : OA_UNAVAILABLE,
+                       "hwloc cannot read the topology: %s",
+                       errno == EINVAL ? "it is not in a form that hwloc knows" : strerror(errno));
+}
+
 oa_status oa_topology_load(struct oa_topology *topology, const char *xml_path,
                            const char *synthetic, struct oa_complaint *complaint)
 {
@@ -216,16 +245,17 @@ oa_status oa_topology_load(struct oa_topology *topology, const char *xml_path,
     if (hwloc_topology_init(&machine) != 0)
         return oa_complain(complaint, OA_OUT_OF_MEMORY, "hwloc cannot start: %s", strerror(errno));
     oa_status status = OA_OK;
-    if (!discover(machine, xml_path, synthetic))
-        status =
-            oa_complain(complaint, OA_UNAVAILABLE, "hwloc cannot read the topology: %s",
-                        errno == EINVAL ? "it is not in a form that hwloc knows" : strerror(errno));
+    bool is_here = !xml_path && !synthetic;
+    if ((is_here && !can_open_files()) || !discover(machine, xml_path, synthetic))
+        status = refuse_discovery(complaint);
     else if (!copy_out(machine, topology))
         status = oa_complain(complaint, OA_OUT_OF_MEMORY, "no memory for the topology");
+    else if (is_here && is_made_up(topology))
+        status = oa_complain(complaint, OA_UNAVAILABLE, "hwloc cannot see the nodes in /sys");
     hwloc_topology_destroy(machine);
     if (status != OA_OK)
         oa_topology_free(topology);
-    else if (!xml_path && !synthetic)
+    else if (is_here)
         oa_numa_keep_allowed(&topology->allowed);
     return status;
 }

@@ -34,7 +34,8 @@ struct oa_topology {
 
 #define OA_NO_LOCALITY (~0U)
 
-/* With neither XML_PATH nor SYNTHETIC, hwloc's description, it loads this machine. */
+/* With neither XML_PATH nor SYNTHETIC, hwloc's description, it loads this machine. After
+ * OA_OUT_OF_MEMORY, which also stands for a lack of file descriptors, a later try may succeed. */
 oa_status oa_topology_load(struct oa_topology *topology, const char *xml_path,
                            const char *synthetic, struct oa_complaint *complaint);
 void oa_topology_free(struct oa_topology *topology);
