@@ -24,7 +24,7 @@ check-local: tests/settings
 	@$(MAKE) $(AM_MAKEFLAGS) install DESTDIR='$(TEST_OUTPUT)/stage' \
 	    >'$(TEST_OUTPUT)/install.txt' 2>&1 || { cat '$(TEST_OUTPUT)/install.txt'; exit 1; }
 	@STAGE='$(TEST_OUTPUT)/stage' BINDIR='$(bindir)' LIBDIR='$(libdir)' \
-	    PKGCONFIGDIR='$(pkgconfigdir)' UNIT_TESTS='$(UNIT_TESTS)' \
+	    PKGCONFIGDIR='$(pkgconfigdir)' UNIT_TESTS='$(UNIT_TESTS)' FUZZ_TARGETS='$(FUZZ_TARGETS)' \
 	    EXAMPLES='$(filter examples/%,$(check_PROGRAMS))' $(srcdir)/tests/run
 
 clean-local: clean-tests
