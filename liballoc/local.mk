@@ -92,7 +92,11 @@ libcore_la_SOURCES = \
 	liballoc/heap/store.c \
 	liballoc/heap/store.h \
 	liballoc/machine/calls.h \
+	liballoc/machine/cgroup.c \
+	liballoc/machine/cgroup.h \
 	liballoc/machine/cuda_driver.h \
+	liballoc/machine/discovery.c \
+	liballoc/machine/discovery.h \
 	liballoc/machine/driver.h \
 	liballoc/machine/gpu.c \
 	liballoc/machine/gpu.h \

@@ -12,6 +12,7 @@
 #include "heap/cache.h"
 #include "heap/page_map.h"
 #include "heap/region.h"
+#include "machine/discovery.h"
 
 atomic_bool oa_started;
 
@@ -21,6 +22,7 @@ atomic_bool oa_started;
 
 static void before_fork(void)
 {
+    oa_discovery_each_lock(oa_lock);
     oa_routes_each_lock(oa_lock);
     oa_spaces_each_lock(oa_lock);
     oa_handles_each_lock(oa_lock);
@@ -43,6 +45,7 @@ static void after_fork(bool in_child)
     if (in_child)
         oa_routes_after_fork();
     oa_routes_each_lock(oa_unlock);
+    oa_discovery_each_lock(oa_unlock);
 }
 
 static void in_parent(void)

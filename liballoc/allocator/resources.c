@@ -8,6 +8,7 @@
 #include "allocator/process.h"
 #include "allocator/route.h"
 #include "allocator/spaces.h"
+#include "machine/discovery.h"
 
 enum { NULL_SPACE = 0, INITIAL_DEVICE = -1 /* omp_initial_device */ };
 

@@ -6,6 +6,7 @@
 
 #include "allocator/spaces.h"
 #include "heap/lane.h"
+#include "machine/discovery.h"
 #include "machine/registration.h"
 #include "provider/whole.h"
 
@@ -91,6 +92,8 @@ static void tell_once(const struct oa_complaint *caveat)
     }
 }
 
+/* With no lock held: hwloc and memkind enter the dynamic loader, and constructors come from there.
+ */
 static struct oa_route *plan_route(const struct oa_descriptor *traits)
 {
     bool possible = !oa_space_needs_device(traits->space);
@@ -110,27 +113,35 @@ static struct oa_route *plan_route(const struct oa_descriptor *traits)
         route->plan = oa_plan_for(topology, true, traits->space, oa_forced_provider());
     if (!possible || (placed && oa_nodes_count(&route->plan.tier.nodes) == 0))
         route->status = OA_UNAVAILABLE;
-    tell_once(&route->plan.caveat);
-    oa_list_append(&shared_routes, &route->link);
     return route;
 }
 
-struct oa_route *oa_route_for(const struct oa_descriptor *descriptor)
+/* Adds PLANNED, which may be NULL, unless there is such a route already. */
+static struct oa_route *find_or_add(const struct oa_descriptor *traits, struct oa_route *planned)
 {
     struct oa_route *found = NULL;
     oa_lock(&lock);
     OA_LIST_EACH (link, &shared_routes) {
         struct oa_route *route = OA_ITEM(link, struct oa_route, link);
-        if (route->traits.space == descriptor->space &&
-            route->traits.pinned == descriptor->pinned &&
-            route->traits.partition == descriptor->partition &&
-            route->traits.part_size == descriptor->part_size)
+        if (route->traits.space == traits->space && route->traits.pinned == traits->pinned &&
+            route->traits.partition == traits->partition &&
+            route->traits.part_size == traits->part_size)
             found = route;
     }
-    if (!found)
-        found = plan_route(descriptor);
+    if (!found && planned) {
+        tell_once(&planned->plan.caveat);
+        oa_list_append(&shared_routes, &planned->link);
+    }
     oa_unlock(&lock);
-    return found;
+    if (found)
+        oa_metadata_free(planned);
+    return found ? found : planned;
+}
+
+struct oa_route *oa_route_for(const struct oa_descriptor *descriptor)
+{
+    struct oa_route *route = find_or_add(descriptor, NULL);
+    return route ? route : find_or_add(descriptor, plan_route(descriptor));
 }
 
 /* ---- Following them ---- */

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "heap/metadata.h"
+#include "machine/discovery.h"
 
 _Static_assert(OA_FIRST_GPU_SPACE + OA_GPU_SPACES <= OA_FIRST_NODE_SPACE, "spaces do not overlap");
 
@@ -115,34 +116,6 @@ oa_status oa_space_for_nodes(const struct oa_nodes *nodes, oa_space *space)
     oa_status status = intern(nodes, space);
     oa_unlock(&lock);
     return status;
-}
-
-static enum { UNTRIED, PUT_OFF, LOADED, LOST } machine_state;
-
-const struct oa_topology *oa_machine(void)
-{
-    static struct oa_topology machine;
-    oa_lock(&lock);
-    if (machine_state == UNTRIED || machine_state == PUT_OFF) {
-        struct oa_complaint complaint;
-        oa_status status = oa_topology_load(&machine, NULL, NULL, &complaint);
-        bool may_pass = status == OA_OUT_OF_MEMORY;
-        if (status != OA_OK && (!may_pass || machine_state == UNTRIED))
-            oa_warn("%s; only default memory is available%s", complaint.text,
-                    may_pass ? " for now" : "");
-        machine_state = status == OA_OK ? LOADED : may_pass ? PUT_OFF : LOST;
-    }
-    bool loaded = machine_state == LOADED;
-    oa_unlock(&lock);
-    return loaded ? &machine : NULL;
-}
-
-bool oa_machine_is_lost(void)
-{
-    oa_lock(&lock);
-    bool lost = machine_state == LOST;
-    oa_unlock(&lock);
-    return lost;
 }
 
 void oa_spaces_each_lock(oa_lock_action *action)

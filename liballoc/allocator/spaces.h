@@ -39,12 +39,6 @@ const struct oa_nodes *oa_space_given_nodes(oa_space space);
 /* Prints why, if it fails. */
 oa_status oa_space_for_nodes(const struct oa_nodes *nodes, oa_space *space);
 
-/* This machine, loaded on first need. NULL, after one message, if hwloc fails. */
-const struct oa_topology *oa_machine(void);
-
-/* It has failed for good, and not for a lack of memory or files that may pass. */
-bool oa_machine_is_lost(void);
-
 void oa_spaces_each_lock(oa_lock_action *action);
 
 #endif

@@ -25,10 +25,31 @@ static inline void oa_lock(oa_mutex *mutex)
     oa_locks_held++;
 }
 
+static inline bool oa_lock_until(oa_mutex *mutex, const struct timespec *deadline)
+{
+    bool locked = pthread_mutex_timedlock(mutex, deadline) == 0;
+    oa_locks_held += locked;
+    return locked;
+}
+
 static inline void oa_unlock(oa_mutex *mutex)
 {
     oa_locks_held--;
     pthread_mutex_unlock(mutex);
+}
+
+/* These go around calls such as open, read and write, at which pthread_cancel would end a thread
+ * with its locks held and its work half done. Like malloc, no allocator is a cancellation point. */
+static inline int oa_cancellation_pause(void)
+{
+    int before;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before);
+    return before;
+}
+
+static inline void oa_cancellation_resume(int before)
+{
+    pthread_setcancelstate(before, NULL);
 }
 
 /* oa_lock before a fork and oa_unlock after it. Each module applies it to all its locks. */

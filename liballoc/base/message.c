@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/lock.h"
+
 size_t oa_text_make_printable(char *text)
 {
     size_t length = 0;
@@ -25,8 +27,10 @@ void oa_warn_list(const char *format, va_list arguments)
     (void)vsnprintf(line + length, sizeof line - length, format, arguments);
     length = oa_text_make_printable(line);
     line[length++] = '\n';
+    int cancellation = oa_cancellation_pause();
     while (write(STDERR_FILENO, line, length) < 0 && errno == EINTR)
         continue;
+    oa_cancellation_resume(cancellation);
     errno = saved_errno;
 }
 

@@ -1,32 +1,19 @@
 #include "machine/numa.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/mempolicy.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/bits.h"
+#include "machine/cgroup.h"
 #include "machine/system.h"
 
 /* The kernel reads one bit fewer than it is told. */
 #define MASK_BITS (OA_MAX_NODES + 1UL)
-
-/* Without stdio, which would call malloc. */
-static bool read_file(const char *path, char *text, size_t size)
-{
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    ssize_t length = read(file, text, size - 1);
-    close(file);
-    text[length > 0 ? length : 0] = '\0';
-    return length > 0;
-}
 
 static bool cpuset_nodes(struct oa_nodes *nodes)
 {
@@ -41,7 +28,7 @@ bool oa_numa_is_single_node(void)
     if (nodes == 0) {
         char list[32];
         struct oa_nodes allowed = {0};
-        bool several = read_file("/sys/devices/system/node/has_memory", list, sizeof list)
+        bool several = oa_read_file("/sys/devices/system/node/has_memory", list, sizeof list)
                            ? strpbrk(list, ",-") != NULL
                            : cpuset_nodes(&allowed) && oa_nodes_count(&allowed) > 1;
         nodes = several ? 2 : 1;
@@ -71,15 +58,14 @@ void oa_numa_keep_allowed(struct oa_nodes *nodes)
 
 static size_t field_bytes(const char *text, const char *name)
 {
-    const char *field = strstr(text, name);
-    return field ? strtoull(field + strlen(name), NULL, 10) * OA_KIB : 0;
+    return oa_number_after(text, name) * OA_KIB;
 }
 
 bool oa_numa_node_memory(int node, struct oa_node_memory *memory)
 {
     char path[64], text[2048];
     (void)snprintf(path, sizeof path, "/sys/devices/system/node/node%d/meminfo", node);
-    if (!read_file(path, text, sizeof text))
+    if (!oa_read_file(path, text, sizeof text))
         return false;
     *memory = (struct oa_node_memory){field_bytes(text, "MemTotal:"), field_bytes(text, "MemFree:"),
                                       field_bytes(text, " Active(file):") +
@@ -100,8 +86,7 @@ static bool nodes_have_room(size_t size, bool bound)
         struct oa_node_memory memory;
         if (!oa_numa_node_memory(node, &memory))
             return true;
-        /* For the kernel's watermarks, page tables, and the rest of the program. */
-        size_t reserve = oa_min(memory.total / 16, 512 * OA_MIB);
+        size_t reserve = oa_memory_reserve(memory.total);
         room += oa_max(memory.free + memory.reclaimable, reserve) - reserve;
         if (room >= size)
             return true;
@@ -117,7 +102,7 @@ bool oa_numa_machine_has_room(size_t size, bool bound)
     const size_t step = 2 * OA_MIB;
     if (atomic_fetch_add_explicit(&unasked, size, memory_order_relaxed) + size < step)
         return true;
-    if (!nodes_have_room(size, bound))
+    if (!nodes_have_room(size, bound) || !oa_cgroup_has_room(oa_max(size, step)))
         return false;
     atomic_store_explicit(&unasked, 0, memory_order_relaxed);
     return true;

@@ -19,8 +19,9 @@ struct oa_node_memory {
 };
 bool oa_numa_node_memory(int node, struct oa_node_memory *memory);
 
-/* False if SIZE more resident bytes, on any nodes, would bring on the OOM killer. A range with a
- * policy of its own is free of the process's binding; others are BOUND by it. */
+/* False if SIZE more resident bytes, on any nodes, would bring on the OOM killer, that of a
+ * cgroup included. A range with a policy of its own is free of the process's binding; others are
+ * BOUND by it. */
 bool oa_numa_machine_has_room(size_t size, bool bound);
 
 /* Policies for a range's future page faults. Neither is strict, since a fault under a strict policy

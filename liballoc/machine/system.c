@@ -1,15 +1,18 @@
 #include "machine/system.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/membarrier.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/bits.h"
+#include "base/lock.h"
 
 /* Exported from glibc 2.35 on. Weak, so that one build also runs on older ones. */
 extern const ptrdiff_t __rseq_offset __attribute__((weak));
@@ -99,7 +102,11 @@ void oa_barrier_all_threads(void)
             continue;
         /* A seccomp filter came after the registration. What the barrier would flush are stores
          * that other CPUs have already executed, and those drain within microseconds. */
-        usleep(1000);
+        int cancellation = oa_cancellation_pause();
+        for (struct timespec left = {.tv_nsec = 1000000};
+             nanosleep(&left, &left) && errno == EINTR;)
+            continue;
+        oa_cancellation_resume(cancellation);
         return;
     }
 }
@@ -114,4 +121,27 @@ const volatile int *oa_cpu_location(void)
     const char *area = (const char *)__builtin_thread_pointer() + __rseq_offset;
     const volatile int *cpu = (const volatile int *)(area + CPU_ID_OFFSET);
     return *cpu >= 0 ? cpu : &unknown;
+}
+
+bool oa_read_file(const char *path, char *text, size_t size)
+{
+    int cancellation = oa_cancellation_pause();
+    int file = (int)TEMP_FAILURE_RETRY(open(path, O_RDONLY | O_CLOEXEC));
+    ssize_t length = file >= 0 ? TEMP_FAILURE_RETRY(read(file, text, size - 1)) : 0;
+    if (file >= 0)
+        close(file);
+    oa_cancellation_resume(cancellation);
+    text[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
+size_t oa_number_after(const char *text, const char *name)
+{
+    const char *field = strstr(text, name);
+    return field ? strtoull(field + strlen(name), NULL, 10) : 0;
+}
+
+size_t oa_memory_reserve(size_t total)
+{
+    return oa_min(total / 16, 512 * OA_MIB);
 }

@@ -37,4 +37,14 @@ void oa_barrier_all_threads(void);
  * no CPU's. */
 const volatile int *oa_cpu_location(void);
 
+/* Reads the start of a file in /proc or /sys as a string, without malloc. False if it is empty. */
+bool oa_read_file(const char *path, char *text, size_t size);
+
+/* The decimal number that follows NAME in such a file, or zero. */
+size_t oa_number_after(const char *text, const char *name);
+
+/* What is left alone of TOTAL bytes of memory: for the kernel's watermarks, page tables, and the
+ * rest of the program. */
+size_t oa_memory_reserve(size_t total);
+
 #endif

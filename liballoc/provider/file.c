@@ -2,6 +2,9 @@
  * not a SIGBUS at first touch. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -10,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/bits.h"
+#include "base/lock.h"
 #include "machine/system.h"
 #include "provider/host.h"
 
@@ -28,17 +32,35 @@ static void decommit(struct oa_provider *self, void *base, size_t size)
         munlock(base, size);
     /* A forked child shares the file, in which its parent's blocks may still be live. A file system
      * that cannot punch holes keeps the space, which is reused all the same. */
+    int cancellation = oa_cancellation_pause();
     if (getpid() == provider->file.process)
-        fallocate(provider->file.descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                  (char *)base - provider->buffer, (off_t)size);
+        TEMP_FAILURE_RETRY(fallocate(provider->file.descriptor,
+                                     FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                                     (char *)base - provider->buffer, (off_t)size));
+    oa_cancellation_resume(cancellation);
+}
+
+/* On tmpfs a signal undoes the whole call, so under a profiler's timer only short ones end. */
+static bool reserve_blocks(int file, size_t offset, size_t size)
+{
+    int error = 0, cancellation = oa_cancellation_pause();
+    for (size_t done = 0, step = size; done < size && (error == 0 || error == EINTR);) {
+        size_t length = oa_min(step, size - done);
+        error = posix_fallocate(file, (off_t)(offset + done), (off_t)length);
+        if (error == EINTR)
+            step = oa_max(length / 2, oa_page_size());
+        else
+            done += length;
+    }
+    oa_cancellation_resume(cancellation);
+    return error == 0;
 }
 
 static oa_status commit(struct oa_provider *self, void *base, size_t size)
 {
     struct oa_host_provider *provider = oa_host_provider(self);
     oa_status status = OA_SPACE_FULL;
-    if (posix_fallocate(provider->file.descriptor, (char *)base - provider->buffer, (off_t)size) ==
-        0)
+    if (reserve_blocks(provider->file.descriptor, (size_t)((char *)base - provider->buffer), size))
         status = oa_treatment_apply(&provider->treatment, base, size, self->page_size);
     if (status != OA_OK)
         decommit(self, base, size);
@@ -50,9 +72,12 @@ static void close_file(struct oa_provider *self)
     struct oa_host_provider *provider = oa_host_provider(self);
     munmap(provider->buffer, self->region_size);
     /* Empty again, a named file can serve the next run. */
-    if (getpid() == provider->file.process && ftruncate(provider->file.descriptor, 0) != 0)
+    if (getpid() == provider->file.process &&
+        TEMP_FAILURE_RETRY(ftruncate(provider->file.descriptor, 0)) != 0)
         oa_warn("cannot empty an allocator's file: %s", strerror(errno));
+    int cancellation = oa_cancellation_pause();
     close(provider->file.descriptor);
+    oa_cancellation_resume(cancellation);
 }
 
 /* NULL, or why the file cannot be used. */
@@ -74,11 +99,22 @@ static const char *size_and_map(struct oa_host_provider *provider, size_t size)
     provider->buffer = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (provider->buffer == MAP_FAILED)
         return strerror(errno);
-    if (ftruncate(file, (off_t)size) == 0)
+    if (TEMP_FAILURE_RETRY(ftruncate(file, (off_t)size)) == 0)
         return NULL;
     const char *reason = strerror(errno);
     munmap(provider->buffer, size);
     return reason;
+}
+
+/* Not O_TMPFILE, which NFS and other shared file systems lack. */
+static int open_nameless(const char *folder)
+{
+    char path[PATH_MAX + sizeof "/ompalloc-XXXXXX"];
+    (void)snprintf(path, sizeof path, "%s/ompalloc-XXXXXX", folder);
+    int file = mkostemp(path, O_CLOEXEC);
+    if (file >= 0)
+        unlink(path);
+    return file;
 }
 
 oa_status oa_file_open(struct oa_host_provider *provider, const char *path, size_t size,
@@ -87,9 +123,9 @@ oa_status oa_file_open(struct oa_host_provider *provider, const char *path, size
     static const struct oa_provider_operations operations = {
         .map = map, .unmap = decommit, .commit = commit, .decommit = decommit, .close = close_file};
     size = oa_round_up(size, oa_page_size());
-    int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    int file = (int)TEMP_FAILURE_RETRY(open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
     if (file < 0 && errno == EISDIR)
-        file = open(path, O_RDWR | O_TMPFILE | O_CLOEXEC, S_IRUSR | S_IWUSR);
+        file = (int)TEMP_FAILURE_RETRY(open_nameless(path));
     provider->file.descriptor = file;
     provider->file.process = getpid();
     const char *reason = file < 0 ? strerror(errno) : size_and_map(provider, size);

@@ -5,17 +5,17 @@
 
 #include <dlfcn.h>
 #include <memkind.h>
-#include <pthread.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/bits.h"
+#include "base/lock.h"
 #include "machine/numa.h"
 #include "machine/system.h"
 
-static struct {
-    bool loaded;
+static struct calls {
     memkind_t kinds[OA_MEMKIND_HUGETLB + 1];
     __typeof__(memkind_check_available) *check_available;
     __typeof__(memkind_posix_memalign) *posix_memalign;
@@ -24,9 +24,9 @@ static struct {
     __typeof__(memkind_destroy_kind) *destroy_kind;
 } memkind;
 
-#define LOAD(name) (memkind.name = (__typeof__(memkind.name))dlsym(library, "memkind_" #name))
+#define LOAD(name) (calls->name = (__typeof__(calls->name))dlsym(library, "memkind_" #name))
 
-static void load(void)
+static bool load(struct calls *calls)
 {
     /* The _ALL kinds name every node of a tier; ompalloc picks the nearest itself. */
     static const char *const names[] = {[OA_MEMKIND_DEFAULT] = "MEMKIND_DEFAULT",
@@ -34,20 +34,39 @@ static void load(void)
                                         [OA_MEMKIND_DAX_KMEM] = "MEMKIND_DAX_KMEM_ALL",
                                         [OA_MEMKIND_HUGETLB] = "MEMKIND_HUGETLB"};
     void *library = dlopen("libmemkind.so.0", RTLD_NOW | RTLD_LOCAL);
-    memkind.loaded = library && LOAD(check_available) && LOAD(posix_memalign) && LOAD(free) &&
-                     LOAD(create_pmem) && LOAD(destroy_kind);
-    for (size_t i = 0; i < OA_COUNT(names) && memkind.loaded; i++) {
+    bool loaded = library && LOAD(check_available) && LOAD(posix_memalign) && LOAD(free) &&
+                  LOAD(create_pmem) && LOAD(destroy_kind);
+    for (size_t i = 0; i < OA_COUNT(names) && loaded; i++) {
         const memkind_t *kind = (const memkind_t *)dlsym(library, names[i]);
-        memkind.loaded = kind != NULL;
-        memkind.kinds[i] = kind ? *kind : NULL;
+        loaded = kind != NULL;
+        calls->kinds[i] = kind ? *kind : NULL;
     }
+    return loaded;
 }
 
+/* A constructor that waited here for another thread's dlopen would keep that from ending. So
+ * threads that race each load it, and the first to finish publishes. */
 const char *oa_memkind_absence(void)
 {
-    static pthread_once_t loading = PTHREAD_ONCE_INIT;
-    pthread_once(&loading, load);
-    return memkind.loaded ? NULL : "libmemkind.so.0 (1.10 or later) cannot be loaded";
+    enum { UNTRIED, BEING_FILLED, LOADED, ABSENT };
+    /* Acquire, with the release below: the table is complete when it is seen. */
+    static atomic_int state;
+    int known = atomic_load_explicit(&state, memory_order_acquire);
+    if (known == UNTRIED) {
+        struct calls calls = {0};
+        /* The calls of malloc in here must not come back to ompalloc. */
+        oa_locks_held++;
+        bool loaded = load(&calls);
+        oa_locks_held--;
+        if (atomic_compare_exchange_strong_explicit(&state, &known, BEING_FILLED,
+                                                    memory_order_acquire, memory_order_acquire)) {
+            memkind = calls;
+            atomic_store_explicit(&state, loaded ? LOADED : ABSENT, memory_order_release);
+        }
+    }
+    while (known < LOADED)
+        known = atomic_load_explicit(&state, memory_order_acquire);
+    return known == LOADED ? NULL : "libmemkind.so.0 (1.10 or later) cannot be loaded";
 }
 
 bool oa_memkind_nodes(enum oa_memkind kind, struct oa_nodes *nodes)
@@ -55,11 +74,15 @@ bool oa_memkind_nodes(enum oa_memkind kind, struct oa_nodes *nodes)
     /* memkind has no call for this, but it sets the policy of what it hands out. The probe is too
      * large for the thread cache, which would write to it. */
     void *probe;
-    if (oa_memkind_absence() || memkind.check_available(memkind.kinds[kind]) != 0 ||
-        memkind.posix_memalign(memkind.kinds[kind], &probe, oa_page_size(), OA_MIB) != 0)
+    if (oa_memkind_absence())
         return false;
-    bool found = oa_numa_policy_nodes(probe, nodes);
-    memkind.free(memkind.kinds[kind], probe);
+    oa_locks_held++;
+    bool probed = memkind.check_available(memkind.kinds[kind]) == 0 &&
+                  memkind.posix_memalign(memkind.kinds[kind], &probe, oa_page_size(), OA_MIB) == 0;
+    bool found = probed && oa_numa_policy_nodes(probe, nodes);
+    if (probed)
+        memkind.free(memkind.kinds[kind], probe);
+    oa_locks_held--;
     return found;
 }
 

@@ -62,10 +62,16 @@ oa_status oa_populate(void *base, size_t size)
     return OA_OK;
 }
 
-/* The range already prefers NODE. */
-static bool settle_on(char *base, size_t size, int node)
+/* Huge pages come from a pool, which is no part of the free memory or of a cgroup's limit. */
+static bool has_room(size_t size, size_t page_size, bool bound)
 {
-    if (!oa_numa_machine_has_room(size, false) || oa_populate(base, size) != OA_OK)
+    return page_size > oa_page_size() || oa_numa_machine_has_room(size, bound);
+}
+
+/* The range already prefers NODE. */
+static bool settle_on(char *base, size_t size, int node, size_t page_size)
+{
+    if (!has_room(size, page_size, false) || oa_populate(base, size) != OA_OK)
         return false;
     if (oa_numa_is_on(base, size, node))
         return true;
@@ -86,7 +92,7 @@ static oa_status place_on(char *policy_start, char **at, char *end, int node, si
     size_t step = oa_max(STEP, page_size);
     while (status == OA_OK && *at < end) {
         size_t size = oa_min(step - (uintptr_t)*at % step, (size_t)(end - *at));
-        if (!settle_on(*at, size, node))
+        if (!settle_on(*at, size, node, page_size))
             return OA_SPACE_FULL;
         *at += size;
     }
@@ -187,7 +193,7 @@ oa_status oa_treatment_apply(const struct oa_treatment *treatment, void *base, s
     oa_status status = OA_OK;
     if (treatment->layout != OA_LAYOUT_FIRST_TOUCH)
         status = place(treatment, base, size, page_size);
-    else if (treatment->pinned && !oa_numa_machine_has_room(size, true))
+    else if (treatment->pinned && !has_room(size, page_size, true))
         status = OA_OUT_OF_MEMORY;
     return status == OA_OK && treatment->pinned ? lock_pages(base, size) : status;
 }

@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "offload/base/range.h"
@@ -168,6 +169,10 @@ static oa_status fill_image(struct image *image, const void *bytes, size_t size,
                             struct oa_complaint *complaint)
 {
     char path[48];
+    struct rlimit limit;
+    /* It holds for a memory file too, and past it a write would raise SIGXFSZ. */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
+        return oa_complain(complaint, OA_UNAVAILABLE, "it is above the limit on files (ulimit -f)");
     if (image->file < 0 || !write_all(image->file, bytes, size) ||
         !find_fresh_path(image, path, sizeof path))
         return oa_complain(complaint, OA_UNAVAILABLE, "no memory file: %s", strerror(errno));

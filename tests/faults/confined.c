@@ -88,6 +88,18 @@ CASE(without_sys_default_memory_needs_no_word, .variable = "HWLOC_FSROOT=empty")
     CHECK(oa_space_of_nodes(1, (int[]){1}, &space) == OA_UNAVAILABLE && take_messages() == 1);
 }
 
+CASE(an_image_above_the_limit_on_files_is_named)
+{
+    int status;
+    IN_CHILD (status) {
+        __tgt_register_lib(read_binary());
+        CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){4 * KIB, 4 * KIB}) == 0);
+        omp_get_mapped_ptr(&counter, 0);
+    }
+    CHECK(was_aborted(status));
+    EXPECT_MESSAGE("ulimit -f");
+}
+
 /* hwloc takes a file that it cannot open for one that is not there, and would make up a machine. */
 CASE(a_lack_of_descriptors_is_not_taken_for_the_machine)
 {

@@ -80,6 +80,28 @@ CASE(default_memory_follows_the_process_policy, .launcher = "numactl --preferred
     EXPECT_SERVES_FROM(CXL, omp_default_mem_alloc);
 }
 
+/* As a batch system does, with the limit on the job and the process in a step below it. */
+static void confine_to_64_mib(void)
+{
+    write_file("/sys/fs/cgroup/cgroup.subtree_control", "+memory");
+    CHECK(mkdir("/sys/fs/cgroup/small", 0755) == 0 || errno == EEXIST);
+    CHECK(mkdir("/sys/fs/cgroup/small/step", 0755) == 0 || errno == EEXIST);
+    write_file("/sys/fs/cgroup/small/memory.max", "64M");
+    write_file("/sys/fs/cgroup/small/step/cgroup.procs", "0");
+}
+
+CASE(a_cgroups_memory_limit_fills_a_tier, .prepare = confine_to_64_mib)
+{
+    handle large = MAKE_IN(omp_large_cap_mem_space, OR_NULL);
+    CHECK(!grants(large, 100 * MIB) && !grants(MAKE(PINNED, OR_NULL), 100 * MIB));
+    size_t count = 0;
+    while (omp_alloc(256 * KIB, large))
+        count++;
+    CHECK(count * 256 * KIB >= 16 * MIB);
+    /* One names the cgroup, and one the allocator. */
+    CHECK(take_messages() == 2);
+}
+
 /* Makes the calls that bind memory fail, but leaves move_pages to the checks. */
 static void refuse_binding(int error)
 {

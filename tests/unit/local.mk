@@ -12,7 +12,7 @@ tests_unit_libunit_la_SOURCES = tests/unit/unit.c tests/unit/unit.h tests/suppor
 UNIT_TESTS += tests/unit/base/all
 tests_unit_base_all_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unit_base_all_LDADD = $(UNIT_LIBS)
-tests_unit_base_all_SOURCES = tests/unit/base/nodes.c tests/unit/base/text.c
+tests_unit_base_all_SOURCES = tests/unit/base/cgroup.c tests/unit/base/nodes.c tests/unit/base/text.c
 
 UNIT_TESTS += tests/unit/heap/all
 tests_unit_heap_all_CPPFLAGS = $(UNIT_CPPFLAGS)

@@ -31,6 +31,14 @@ CASE(an_empty_pool_goes_to_the_fallback)
     CHECK(oa_owner(block) == oa_default_mem_alloc);
 }
 
+CASE(a_pool_serves_although_little_else_is_free, .launcher = "numactl --membind=2")
+{
+    reserve(2, "40");
+    oa_allocator huge = CREATE(OA_SPACE_HUGE_PAGES, {OA_TRAIT_PINNED, 1}, NO_FALLBACK);
+    CHECK(oa_owner(oa_alloc(64 * MIB, huge)) == huge && oa_destroy_allocator(huge) == OA_OK);
+    reserve(2, "0");
+}
+
 CASE(blocks_come_from_the_pool_until_it_is_used_up)
 {
     oa_allocator huge = CREATE(OA_SPACE_HUGE_PAGES, NO_FALLBACK);
