@@ -35,6 +35,7 @@ offload_libomptarget_la_SOURCES = \
 	offload/base/settings.c \
 	offload/base/settings.h \
 	offload/device/device.h \
+	offload/device/elf_file.h \
 	offload/device/host.c \
 	offload/device/host_image.c \
 	offload/device/host_image.h \

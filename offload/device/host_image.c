@@ -18,6 +18,7 @@
 
 #include "offload/base/range.h"
 #include "offload/base/records.h"
+#include "offload/device/elf_file.h"
 
 struct image {
     void *library;
@@ -27,49 +28,21 @@ struct image {
 /* This library's own ELF header, from the linker. */
 extern OA_HIDDEN const Elf64_Ehdr __ehdr_start;
 
-/* ---- Reading the file, which may have any alignment ---- */
-
-static Elf64_Ehdr header_of(const void *bytes)
-{
-    Elf64_Ehdr header;
-    memcpy(&header, bytes, sizeof header);
-    return header;
-}
-
-static Elf64_Phdr segment_of(const char *bytes, size_t index)
-{
-    Elf64_Phdr segment;
-    memcpy(&segment, bytes + header_of(bytes).e_phoff + index * sizeof segment, sizeof segment);
-    return segment;
-}
+/* ---- Reading the file ---- */
 
 bool oa_host_image_fits(const void *bytes, size_t size)
 {
     return size >= sizeof(Elf64_Ehdr) && memcmp(bytes, __ehdr_start.e_ident, EI_VERSION + 1) == 0 &&
-           header_of(bytes).e_type == ET_DYN &&
-           header_of(bytes).e_machine == __ehdr_start.e_machine;
-}
-
-/* The loader maps what the segments name, and would fault past the end of the file. */
-static bool is_whole(const void *bytes, size_t size)
-{
-    Elf64_Ehdr header = header_of(bytes);
-    if (header.e_phoff > size || header.e_phnum > (size - header.e_phoff) / sizeof(Elf64_Phdr))
-        return false;
-    for (size_t i = 0; i < header.e_phnum; i++) {
-        Elf64_Phdr segment = segment_of(bytes, i);
-        if (segment.p_offset > size || segment.p_filesz > size - segment.p_offset)
-            return false;
-    }
-    return true;
+           oa_elf_header(bytes).e_type == ET_DYN &&
+           oa_elf_header(bytes).e_machine == __ehdr_start.e_machine;
 }
 
 /* The pages that the loader makes read-only once it has relocated them. */
 static struct oa_range sealed_pages(const void *bytes, uintptr_t bias)
 {
     uintptr_t mask = -(uintptr_t)getpagesize();
-    for (size_t i = 0; i < header_of(bytes).e_phnum; i++) {
-        Elf64_Phdr segment = segment_of(bytes, i);
+    for (size_t i = 0; i < oa_elf_header(bytes).e_phnum; i++) {
+        Elf64_Phdr segment = oa_elf_segment(bytes, i);
         if (segment.p_type == PT_GNU_RELRO)
             return (struct oa_range){(bias + segment.p_vaddr) & mask,
                                      (bias + segment.p_vaddr + segment.p_memsz) & mask};
@@ -187,7 +160,7 @@ static oa_status fill_image(struct image *image, const void *bytes, size_t size,
 oa_status oa_host_image_load(const struct oa_device *device, const void *bytes, size_t size,
                              void **result, struct oa_complaint *complaint)
 {
-    if (!is_whole(bytes, size))
+    if (!oa_elf_is_whole(bytes, size))
         return oa_complain(complaint, OA_BAD_ARGUMENT, "it is cut short");
     struct image *image = oa_records_require(NULL, sizeof *image);
     *image = (struct image){.file = memfd_create("offload-image", MFD_CLOEXEC)};

@@ -7,6 +7,7 @@
 
 #include "devicertl/interface.h"
 #include "offload/base/records.h"
+#include "offload/device/elf_file.h"
 
 static bool starts_with(const char *text, const char *prefix)
 {
@@ -74,7 +75,7 @@ oa_status oa_gpu_symbols_read(const struct oa_gpu_vendor *vendor, const void *by
     static pthread_once_t starting = PTHREAD_ONCE_INIT;
     pthread_once(&starting, start_library);
     *symbols = (struct oa_gpu_symbols){0};
-    Elf *file = elf_memory((char *)bytes, size);
+    Elf *file = oa_elf_is_whole(bytes, size) ? elf_memory((char *)bytes, size) : NULL;
     bool is_whole = file && read_table(file, SHT_SYMTAB, vendor, symbols);
     if (file && !is_whole) {
         /* Stripping takes the pool's marker away. */
