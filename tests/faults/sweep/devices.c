@@ -2,19 +2,24 @@
 #include "offload/by_hand/calls.h"
 #include "sweep.h"
 
-static void register_image(void)
+/* Device numbers never change, so one that had no memory at the start stays left out. */
+static bool register_image(void)
 {
     static bool registered;
     allow_abort();
-    if (!registered)
+    if (!registered) {
         __tgt_register_lib(read_binary());
+        CHECK(__tgt_get_num_devices() == 1 || (faults_are_on() && take_messages() > 0));
+    }
     registered = true;
+    return __tgt_get_num_devices() > 0;
 }
 
 WORKLOAD(a_region_and_its_data)
 {
     static long small[2], large[300 * KIB];
-    register_image();
+    if (!register_image())
+        return;
     small[0] = large[0] = 5;
     enter_data(one_item(large, sizeof large, TO));
     struct items *items = one_item(small, sizeof small, TO | FROM | ARGUMENT);
@@ -28,7 +33,8 @@ WORKLOAD(a_region_and_its_data)
 WORKLOAD(device_memory_routines)
 {
     static char host[64];
-    register_image();
+    if (!register_image())
+        return;
     for (size_t size = 64; size < 10 * MIB; size *= 256) {
         void *block = omp_target_alloc(size, 0);
         if (!SUCCEEDS(block ? OA_OK : OA_OUT_OF_MEMORY))

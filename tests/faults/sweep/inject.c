@@ -31,6 +31,7 @@ enum convention { MINUS_ONE, NO_POINTER, ERROR_NUMBER };
     each(open, MINUS_ONE, EMFILE, EACCES) \
     each(read, MINUS_ONE, EIO, 0) \
     each(write, MINUS_ONE, ENOSPC, 0) \
+    each(mkostemp, MINUS_ONE, ENOSPC, EACCES) \
     each(fstat, MINUS_ONE, EIO, 0) \
     each(flock, MINUS_ONE, ENOLCK, EWOULDBLOCK) \
     each(ftruncate, MINUS_ONE, EIO, EPERM) \
@@ -99,6 +100,13 @@ static bool is_ompallocs(const void *code)
             strstr(object.dlfo_link_map->l_name, "/libomptarget"));
 }
 
+static bool can_be_interrupted(enum call call)
+{
+    return call == CALL_read || call == CALL_write || call == CALL_mkostemp ||
+           call == CALL_ftruncate || call == CALL_fallocate || call == CALL_posix_fallocate ||
+           call == CALL_open;
+}
+
 /* The error that this call is to fail with, or zero. */
 static int error_for(enum call call)
 {
@@ -107,12 +115,15 @@ static int error_for(enum call call)
         return 0;
     long chosen = strtol(fault, &fault, 10), kind = strtol(fault, NULL, 10);
     int error = kind == FAULT_FORBIDDEN ? calls[call].forbidden_error : calls[call].error;
+    if (kind == FAULT_INTERRUPTED)
+        error = can_be_interrupted(call) ? EINTR : 0;
     ledger.reached |= 1UL << call;
     if (++ledger.calls != chosen)
         return call == failing && kind != FAULT_ONCE ? error : 0;
     if (error == 0)
         _exit(EXIT_NOTHING_NEW);
-    failing = call;
+    if (kind != FAULT_INTERRUPTED)
+        failing = call;
     dprintf(STDERR_FILENO, "failing %s: %s\n", calls[call].name, strerrorname_np(error));
     return error;
 }
@@ -137,6 +148,13 @@ static long whole_pages(long bytes)
     return (bytes + getpagesize() - 1) / getpagesize() * getpagesize();
 }
 
+/* One is kept for each GiB of addresses that has ever held a block, which is a matter of chance. A
+ * region of this size comes with a hint, or with room to align it. */
+static bool is_leaf_of_page_map(const long *mmap_words)
+{
+    return mmap_words[0] == 0 && mmap_words[1] == 2 << 20;
+}
+
 static long call_function(enum call call, const void *caller, long *words)
 {
     /* A message is no part of the work. */
@@ -152,7 +170,7 @@ static long call_function(enum call call, const void *caller, long *words)
     if (call == CALL_mmap)
         words[3] = ordinary_map_flags((int)words[3]);
     long result = pass_on(&calls[call].real, calls[call].name, words);
-    if (call == CALL_mmap && result != -1)
+    if (call == CALL_mmap && result != -1 && !is_leaf_of_page_map(words))
         ledger.mapped_bytes += whole_pages(words[1]);
     if (call == CALL_munmap && (int)result == 0)
         ledger.mapped_bytes -= whole_pages(words[1]);
@@ -169,13 +187,14 @@ static long call_function(enum call call, const void *caller, long *words)
     }
 EACH_FUNCTION(STAND_IN)
 
+/* Not through dlsym, which itself frees the text of an earlier error. */
+void real_free(void *block) __asm__("__libc_free");
 void stand_in_free(void *block) __asm__("free");
 void stand_in_free(void *block)
 {
-    static function *real;
     if (block && is_ompallocs(__builtin_return_address(0)))
         ledger.heap_blocks--;
-    pass_on(&real, "free", (long[6]){(long)block});
+    real_free(block);
 }
 
 long stand_in_syscall(long number, long a, long b, long c, long d, long e,

@@ -9,12 +9,13 @@
 
 enum fault_kind {
     FAULT_ONCE,
-    FAULT_LASTING,  /* and every later call of that name, so that trying again does not help */
-    FAULT_FORBIDDEN /* the same, with the error that a policy or an old kernel would give */
+    FAULT_LASTING,     /* and every later call of that name, so that trying again does not help */
+    FAULT_FORBIDDEN,   /* the same, with the error that a policy or an old kernel would give */
+    FAULT_INTERRUPTED, /* once, by a signal, which is no fault and must change nothing */
+    FAULT_KINDS
 };
-enum { FAULT_KINDS = 3 };
 
-/* The process ends with this if the call has no error for FAULT_FORBIDDEN. */
+/* The process ends with this if the call has no error of that kind. */
 enum { EXIT_NOTHING_NEW = 77 };
 
 struct ledger {

@@ -10,10 +10,6 @@
 
 enum { MOST_HELD = 4096, RUN_SECONDS = 20, TEXT_SIZE = 2048 };
 
-/* A mapping that happens to cross a GiB boundary costs one more leaf of the page map. A leak comes
- * back in every run. */
-enum { LEAK_TRIES = 8 };
-
 /* A thread that got no cache takes its records from another pool, which may need chunks of its own.
  * A workload's regions are no smaller than this. */
 #define RECORDS_SLACK ((long)MIB)
@@ -179,19 +175,15 @@ static const char *leak_of(const struct outcome *outcome, const struct outcome *
 
 static bool survives(long call, int kind, const struct outcome *clean)
 {
-    struct run run;
-    const char *fault = NULL;
-    for (int try = 0; try < LEAK_TRIES; try++) {
-        run = start_run(call, kind);
-        if (run.status == W_EXITCODE(EXIT_NOTHING_NEW, 0) || aborted_with_a_reason(&run))
-            return true;
-        if (!run.finished) {
-            fault = WIFSIGNALED(run.status) ? strsignal(WTERMSIG(run.status)) : "it failed";
-            break;
-        }
-        if (!(fault = leak_of(&run.outcome, clean)))
-            return true;
-    }
+    struct run run = start_run(call, kind);
+    if (run.status == W_EXITCODE(EXIT_NOTHING_NEW, 0) ||
+        (kind != FAULT_INTERRUPTED && aborted_with_a_reason(&run)))
+        return true;
+    const char *fault = run.finished              ? leak_of(&run.outcome, clean)
+                        : WIFSIGNALED(run.status) ? strsignal(WTERMSIG(run.status))
+                                                  : "it failed";
+    if (!fault)
+        return true;
     for (char *end = run.errors; (end = strchr(end, '\n'));)
         *end = '|';
     dprintf(STDERR_FILENO, "%s: %s: %s\n", run.setting, fault, run.errors);
@@ -200,15 +192,10 @@ static bool survives(long call, int kind, const struct outcome *clean)
 
 static struct outcome run_cleanly(void)
 {
-    struct outcome least = {0};
-    for (int try = 0; try < 3; try++) {
-        struct run run = start_run(0, FAULT_ONCE);
-        if (!run.finished)
-            FAIL("without any fault:\n%s", run.errors);
-        if (try == 0 || run.outcome.ledger.mapped_bytes < least.ledger.mapped_bytes)
-            least = run.outcome;
-    }
-    return least;
+    struct run run = start_run(0, FAULT_ONCE);
+    if (!run.finished)
+        FAIL("without any fault, the status is %#x:\n%s", run.status, run.errors);
+    return run.outcome;
 }
 
 /* From this the suite sees that some workload reaches each call. */
