@@ -117,6 +117,12 @@ hsa_status_t hsa_amd_agent_memory_pool_get_info(hsa_agent_t agent,
                access_to(device, owner));
         ANSWER(HSA_AMD_AGENT_MEMORY_POOL_INFO_NUM_LINK_HOPS, uint32_t,
                access_to(device, owner) == HSA_AMD_MEMORY_POOL_ACCESS_DISALLOWED_BY_DEFAULT);
+    case HSA_AMD_AGENT_MEMORY_POOL_INFO_LINK_INFO:
+        /* It is an array with a member for each hop. */
+        if (access_to(device, owner) == HSA_AMD_MEMORY_POOL_ACCESS_DISALLOWED_BY_DEFAULT)
+            *(hsa_amd_memory_pool_link_info_t *)value = (hsa_amd_memory_pool_link_info_t){
+                .link_type = HSA_AMD_LINK_INFO_TYPE_PCIE, .numa_distance = 20};
+        return HSA_STATUS_SUCCESS;
     default:
         stop("the stand-in has no answer for attribute %#x", attribute);
     }
