@@ -79,6 +79,56 @@ enum gpusim_access {
     GPUSIM_ACCESS_KINDS,
 };
 
+enum gpusim_calculation {
+    GPUSIM_CONVERT,
+    GPUSIM_ADD,
+    GPUSIM_SUBTRACT,
+    GPUSIM_MULTIPLY,
+    GPUSIM_DIVIDE,
+    GPUSIM_FUSED,
+    GPUSIM_RECIPROCAL,
+    GPUSIM_RECIPROCAL_ROOT,
+    GPUSIM_SATURATE,
+    GPUSIM_MAXIMUM,
+    GPUSIM_MINIMUM,
+    GPUSIM_ROOT,
+    GPUSIM_POWER_OF_2,
+    GPUSIM_LOGARITHM,
+    GPUSIM_SINE,
+    GPUSIM_COSINE,
+    GPUSIM_ABSOLUTE,
+    GPUSIM_FLOOR,
+    GPUSIM_CEILING,
+    GPUSIM_TRUNCATE,
+    GPUSIM_NEAREST,
+
+    /* These give up to 128 bits, and do not round. */
+    GPUSIM_BITS,
+    GPUSIM_JOIN,
+    GPUSIM_WIDE_ADD,
+    GPUSIM_WIDE_SUBTRACT,
+    GPUSIM_WIDE_FUSED,
+    GPUSIM_LEADING_ZEROS,
+    GPUSIM_PICK_IF_EQUAL,
+};
+
+enum gpusim_type {
+    GPUSIM_FLOAT,
+    GPUSIM_DOUBLE,
+    GPUSIM_INT,
+    GPUSIM_UNSIGNED,
+    GPUSIM_LONG,
+    GPUSIM_UNSIGNED_LONG,
+};
+
+struct gpusim_formula {
+    uint8_t kind, source, result;
+    uint8_t rounding; /* to the nearest, to zero, down, up */
+    uint8_t shift;    /* of a wide result */
+};
+
+/* PACKED holds a formula. */
+uint64_t gpusim_calculate(uint64_t packed, uint64_t a, uint64_t b, uint64_t c, uint64_t d);
 /* A result of two members, a value and a flag, has the flag in bit 32. */
 uint64_t gpusim_operate(uint64_t site, uint64_t operation, uint64_t first, uint64_t second,
                         uint64_t third, uint64_t fourth);

@@ -1,5 +1,7 @@
 #include "launch.h"
 
+#include <string.h>
+
 CASE(a_trap_names_its_lane)
 {
     data[0] = lanes() + 4;
@@ -25,4 +27,15 @@ CASE(nvidia_prints_through_the_driver)
 {
     CHECK(launch("print", 1, 1) == GPUSIM_OK && data[0] == 5);
     CHECK(said("  -7|te|c|2.50|1099511627776|100%|%n\n"));
+}
+
+CASE(nvidia_rounds_as_each_instruction_says)
+{
+    double numbers[4] = {1, 3};
+    memcpy(data, numbers, sizeof numbers);
+    CHECK(launch("calculate", 1, 1) == GPUSIM_OK);
+    memcpy(numbers, data, sizeof numbers);
+    CHECK(numbers[2] == 0x1p-54 && numbers[3] == 0x1.555554p-2);
+    CHECK((int64_t)data[4] == -2 && data[5] == UINT32_MAX && (int64_t)data[6] == -1);
+    CHECK(data[7] == 0x3ff00000);
 }

@@ -246,6 +246,17 @@ KERNEL(meet_in_two_warps)
     __nvvm_barrier_sync(0);
 }
 
+KERNEL(calculate)
+{
+    double *numbers = (double *)data, one = numbers[0], three = numbers[1];
+    numbers[2] = __nvvm_div_rp_d(one, three) - __nvvm_div_rm_d(one, three);
+    numbers[3] = __nvvm_d2f_rz(one / three);
+    data[4] = __nvvm_d2i_rn(-2.5 * one);
+    data[5] = __nvvm_d2ui_rz(1e30 * one);
+    data[6] = __nvvm_mulhi_ll(-(int64_t)three, 1L << 62);
+    data[7] = __nvvm_d2i_hi(one);
+}
+
 KERNEL(give_a_foreign_mask)
 {
     __nvvm_bar_warp_sync(data[0]);

@@ -1,7 +1,9 @@
 /* On a GPU the host launches constructors and destructors, as kernels of agreed names. */
 #include "retarget.h"
 
+#include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
 static uint64_t priority(LLVMValueRef row)
 {
@@ -37,6 +39,18 @@ static void add_kernel(const struct program *program, const char *list_name, con
     free(rows.items);
 }
 
+/* As the back end does before it names a symbol after each constructor. */
+static void name_as_in_ptx(LLVMValueRef function)
+{
+    const char *old = name_of(function);
+    char *name = allocate(strlen(old), sizeof "_$_"), *end = name;
+    for (; *old; old++)
+        end = isalnum((unsigned char)*old) || strchr("_$", *old) ? mempcpy(end, old, 1)
+                                                                 : stpcpy(end, "_$_");
+    LLVMSetValueName2(function, name, end - name);
+    free(name);
+}
+
 /* NVIDIA's kernels walk a list that the host makes from symbols in the image, so they come from the
  * back end's own pass. AMD's walk one from the linker, which the CPU's loader would run as well. */
 void add_constructor_kernels(const struct program *program)
@@ -45,6 +59,9 @@ void add_constructor_kernels(const struct program *program)
         add_kernel(program, "llvm.global_ctors", "amdgcn.device.init", false);
         add_kernel(program, "llvm.global_dtors", "amdgcn.device.fini", true);
     } else {
+        EACH_FUNCTION (function, program)
+            if (LLVMGetLinkage(function) == LLVMInternalLinkage)
+                name_as_in_ptx(function);
         LLVMInitializeNVPTXTargetInfo();
         LLVMInitializeNVPTXTarget();
         LLVMInitializeNVPTXTargetMC();

@@ -97,9 +97,9 @@ int main(int count, char **arguments)
 
     struct program program = read_program(arguments[1]);
     LLVMStripModuleDebugInfo(program.module);
+    add_constructor_kernels(&program);
     delete_global(&program, "llvm.used");
     delete_global(&program, "llvm.compiler.used");
-    add_constructor_kernels(&program);
     run_passes(&program, "expand-variadics", NULL);
 
     uint64_t shared_bytes = place_shared_variables(&program);

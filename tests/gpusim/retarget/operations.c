@@ -107,6 +107,8 @@ static void replace_assembly(const struct program *program, LLVMValueRef call, c
         replace(program, call, GPUSIM_SLEEP, NONE);
         return;
     }
+    if (replace_arithmetic(program, call, code))
+        return;
     /* Empty assembly only hides things from the optimiser, which has finished. */
     if (length == 0 && LLVMGetNumArgOperands(call) == 1 &&
         LLVMTypeOf(LLVMGetOperand(call, 0)) == LLVMTypeOf(call))
@@ -135,6 +137,9 @@ static void replace_call(const struct program *program, LLVMValueRef call, const
             replace(program, call, replacements[i].operation, replacements[i].prefix);
         return;
     }
+    if (has_prefix(name, "llvm.nvvm.") &&
+        replace_arithmetic(program, call, name + strlen("llvm.nvvm.")))
+        return;
     if (!has_prefix(name, "llvm.") || has_prefix(name, "llvm.nvvm.") ||
         has_prefix(name, "llvm.amdgcn.") || has_prefix(name, "llvm.r600."))
         refuse("%s calls %s, which is not simulated", user, name);

@@ -60,6 +60,9 @@ void keep_pointers_narrow(const struct program *program);
 /* operations.c: calls to gpusim_operate, as yet without sites, replace all that only a GPU has. */
 void replace_operations(const struct program *program);
 
+/* arithmetic.c. NAME is the call's assembly, or its intrinsic after "llvm.nvvm.". */
+bool replace_arithmetic(const struct program *program, LLVMValueRef call, const char *name);
+
 /* order.c: one of the two orders that object.h describes. */
 struct block_sites {
     uint32_t first;    /* its instructions have the sites from here on */
