@@ -188,6 +188,36 @@ OA_PUBLIC oa_status oa_move(void *block, oa_space space);
 /* Gives all freed memory that ompalloc still holds back to the system, every thread's included. */
 OA_PUBLIC void oa_trim(void);
 
+/* ---- Names and counters ---- */
+
+#define OA_MAX_NAME 63
+
+/* Names an allocator for reports. The text, of at most OA_MAX_NAME bytes, is copied. */
+OA_PUBLIC oa_status oa_set_allocator_name(oa_allocator allocator, const char *name);
+
+/* Copies the name, with its null, into SIZE bytes. Until one is set, it is OpenMP's for a
+ * predefined allocator, and otherwise empty. */
+OA_PUBLIC oa_status oa_get_allocator_name(oa_allocator allocator, char *name, size_t size);
+
+/* Counting takes time, so it is off until this call, OMPALLOC_COUNT=1 or a report asks for it. An
+ * allocator is counted if it is first used after that; others give OA_UNAVAILABLE below. */
+OA_PUBLIC oa_status oa_start_counting(void);
+
+/* Bytes are counted as they were requested. A block counts for the allocator that served it. */
+enum oa_counter {
+    OA_COUNTER_LIVE_BYTES = 0,
+    OA_COUNTER_PEAK_BYTES = 1,
+    OA_COUNTER_ALLOCATIONS = 2, /* a reallocation is one of these, and a free */
+    OA_COUNTER_FREES = 3,
+    OA_COUNTER_FALLBACKS = 4, /* requests that it left to its fallback, null_fb included */
+    OA_COUNTER_FALLBACK_BYTES = 5
+};
+
+OA_PUBLIC oa_status oa_get_counter(oa_allocator allocator, int counter, uint64_t *value);
+
+/* As oa_block_nodes, for all of an allocator's blocks at its peak. */
+OA_PUBLIC oa_status oa_get_peak_nodes(oa_allocator allocator, size_t count, size_t *bytes);
+
 #ifdef __cplusplus
 }
 #endif

@@ -18,6 +18,10 @@ libcore_la_LIBADD = $(HWLOC_LIBS)
 libcore_la_SOURCES = \
 	liballoc/allocator/allocate.c \
 	liballoc/allocator/allocate.h \
+	liballoc/allocator/chain.c \
+	liballoc/allocator/chain.h \
+	liballoc/allocator/counters.c \
+	liballoc/allocator/counters.h \
 	liballoc/allocator/devices.c \
 	liballoc/allocator/devices.h \
 	liballoc/allocator/handles.c \
@@ -28,6 +32,8 @@ libcore_la_SOURCES = \
 	liballoc/allocator/lifecycle.h \
 	liballoc/allocator/notation.c \
 	liballoc/allocator/notation.h \
+	liballoc/allocator/overrides.c \
+	liballoc/allocator/overrides.h \
 	liballoc/allocator/plan.c \
 	liballoc/allocator/plan.h \
 	liballoc/allocator/predefined.c \
@@ -38,6 +44,8 @@ libcore_la_SOURCES = \
 	liballoc/allocator/resources.h \
 	liballoc/allocator/route.c \
 	liballoc/allocator/route.h \
+	liballoc/allocator/settings.c \
+	liballoc/allocator/settings.h \
 	liballoc/allocator/spaces.c \
 	liballoc/allocator/spaces.h \
 	liballoc/allocator/task.c \
@@ -46,6 +54,8 @@ libcore_la_SOURCES = \
 	liballoc/allocator/tiers.h \
 	liballoc/allocator/traits.c \
 	liballoc/allocator/traits.h \
+	liballoc/allocator/watched.c \
+	liballoc/allocator/watched.h \
 	liballoc/base/bits.h \
 	liballoc/base/list.h \
 	liballoc/base/lock.c \
@@ -155,6 +165,7 @@ libompalloc_la_CFLAGS = $(CORE_CFLAGS) -falign-functions=64
 libompalloc_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete -Wl,-Bsymbolic-functions
 libompalloc_la_LIBADD = libcore.la
 libompalloc_la_SOURCES = \
+	liballoc/abi/counting.c \
 	liballoc/abi/fortran.c \
 	liballoc/abi/gomp.c \
 	liballoc/abi/gpu.c \
@@ -175,6 +186,7 @@ libompalloc_jemalloc_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete -Wl,-z,ini
 libompalloc_jemalloc_la_LIBADD = libompalloc.la -ljemalloc
 libompalloc_jemalloc_la_SOURCES = \
 	liballoc/abi/malloc.c \
+	liballoc/abi/malloc.h \
 	liballoc/abi/new.c \
 	liballoc/provider/jemalloc.c
 endif

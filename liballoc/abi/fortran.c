@@ -19,18 +19,18 @@ static oa_allocator handle_from(const oa_allocator *argument)
 OA_PUBLIC oa_allocator omp_init_allocator_(const oa_space *space, const int32_t *trait_count,
                                            const struct oa_trait *traits)
 {
-    return oa_openmp_init_allocator(*space, *trait_count, traits, __builtin_return_address(0));
+    return oa_openmp_init_allocator(*space, *trait_count, traits, OA_CALLER);
 }
 
 OA_PUBLIC oa_allocator omp_init_allocator_8_(const oa_space *space, const int64_t *trait_count,
                                              const struct oa_trait *traits)
 {
-    return oa_openmp_init_allocator(*space, *trait_count, traits, __builtin_return_address(0));
+    return oa_openmp_init_allocator(*space, *trait_count, traits, OA_CALLER);
 }
 
 OA_PUBLIC void omp_destroy_allocator_(const oa_allocator *allocator)
 {
-    oa_allocator_destroy(handle_from(allocator));
+    oa_allocator_destroy(handle_from(allocator), OA_CALLER);
 }
 
 OA_PUBLIC void omp_set_default_allocator_(const oa_allocator *allocator)

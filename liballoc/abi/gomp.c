@@ -8,6 +8,5 @@ OA_PUBLIC void *GOMP_alloc(size_t alignment, size_t size, oa_allocator allocator
 
 OA_PUBLIC void GOMP_free(void *block, oa_allocator allocator)
 {
-    (void)allocator;
-    oa_release(block);
+    oa_release(block, allocator);
 }

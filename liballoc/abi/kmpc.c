@@ -26,27 +26,27 @@ OA_PUBLIC void *__kmpc_aligned_alloc(int thread, size_t alignment, size_t size,
 OA_PUBLIC void *__kmpc_calloc(int thread, size_t count, size_t size, oa_allocator allocator)
 {
     (void)thread;
-    return oa_allocate_zeroed(1, count, size, allocator);
+    return oa_allocate_zeroed(1, count, size, allocator, OA_CALLER);
 }
 
 OA_PUBLIC void *__kmpc_realloc(int thread, void *block, size_t size, oa_allocator allocator,
                                oa_allocator free_allocator)
 {
-    (void)thread, (void)free_allocator;
-    return oa_reallocate(block, size, allocator);
+    (void)thread;
+    return oa_reallocate(block, size, allocator, free_allocator, OA_CALLER);
 }
 
 OA_PUBLIC void __kmpc_free(int thread, void *block, oa_allocator allocator)
 {
-    (void)thread, (void)allocator;
-    oa_release(block);
+    (void)thread;
+    oa_release(block, allocator);
 }
 
 OA_PUBLIC oa_allocator __kmpc_init_allocator(int thread, oa_space space, int trait_count,
                                              const struct oa_trait *traits)
 {
     (void)thread;
-    return oa_openmp_init_allocator(space, trait_count, traits, __builtin_return_address(0));
+    return oa_openmp_init_allocator(space, trait_count, traits, OA_CALLER);
 }
 
 OA_PUBLIC void __kmpc_destroy_allocator(int thread, oa_allocator allocator)
@@ -54,7 +54,7 @@ OA_PUBLIC void __kmpc_destroy_allocator(int thread, oa_allocator allocator)
     (void)thread;
     /* At exit libomp destroys its initial default, which is usually a predefined allocator. */
     if (allocator >= OA_FIRST_USER_INDEX)
-        oa_allocator_destroy(allocator);
+        oa_allocator_destroy(allocator, OA_CALLER);
 }
 
 OA_PUBLIC void __kmpc_set_default_allocator(int thread, oa_allocator allocator)

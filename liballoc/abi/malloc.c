@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "abi/malloc.h"
 #include "abi/private.h"
 #include "base/bits.h"
 
@@ -53,15 +54,37 @@ static void *with_errno(void *block, int before)
     return block;
 }
 
-static void *allocate(size_t alignment, size_t size, bool zeroed)
+void *oa_malloc(size_t alignment, size_t size, bool zeroed, const void *caller)
 {
     int before = errno;
     if (is_to_be_placed(size))
-        return with_errno(zeroed ? oa_aligned_calloc(alignment, 1, size, allocator)
-                                 : oa_aligned_alloc(alignment, size, allocator),
-                          before);
+        return with_errno(oa_private_alloc(alignment, size, zeroed, allocator, caller), before);
     int flags = (alignment > 1 ? MALLOCX_ALIGN(alignment) : 0) | (zeroed ? MALLOCX_ZERO : 0);
     return with_errno(mallocx(oa_max(size, 1), flags), before);
+}
+
+/* Always inlined, like the next two, so that a report names the program's call. */
+OA_INLINE void *allocate(size_t alignment, size_t size, bool zeroed)
+{
+    return oa_malloc(alignment, size, zeroed, OA_CALLER);
+}
+
+OA_INLINE void *allocate_aligned(size_t alignment, size_t size)
+{
+    if (oa_is_power_of_two(alignment))
+        return allocate(alignment, size, false);
+    errno = EINVAL;
+    return NULL;
+}
+
+OA_INLINE void release(void *block)
+{
+    int before = errno;
+    if (oa_private_owns(block))
+        oa_private_free(block, OA_CALLER);
+    else if (block)
+        dallocx(block, 0);
+    errno = before;
 }
 
 OA_PUBLIC void *malloc(size_t size)
@@ -77,12 +100,7 @@ OA_PUBLIC void *calloc(size_t count, size_t size)
 
 OA_PUBLIC void free(void *block)
 {
-    int before = errno;
-    if (oa_private_owns(block))
-        oa_free(block);
-    else if (block)
-        dallocx(block, 0);
-    errno = before;
+    release(block);
 }
 
 OA_PUBLIC size_t malloc_usable_size(void *block)
@@ -95,28 +113,26 @@ OA_PUBLIC size_t malloc_usable_size(void *block)
 OA_PUBLIC void *realloc(void *block, size_t size)
 {
     if (block && size == 0) {
-        free(block);
+        release(block);
         return NULL;
     }
     int before = errno;
     bool placed = is_to_be_placed(size);
     if (block && placed == oa_private_owns(block))
-        return with_errno(placed ? oa_realloc(block, size, allocator) : rallocx(block, size, 0),
+        return with_errno(placed ? oa_private_realloc(block, size, allocator, OA_CALLER)
+                                 : rallocx(block, size, 0),
                           before);
     void *moved = allocate(1, size, false);
     if (moved && block) {
         memcpy(moved, block, oa_min(malloc_usable_size(block), size));
-        free(block);
+        release(block);
     }
     return moved;
 }
 
 OA_PUBLIC void *aligned_alloc(size_t alignment, size_t size)
 {
-    if (oa_is_power_of_two(alignment))
-        return allocate(alignment, size, false);
-    errno = EINVAL;
-    return NULL;
+    return allocate_aligned(alignment, size);
 }
 
 OA_PUBLIC int posix_memalign(void **result, size_t alignment, size_t size)
@@ -134,7 +150,7 @@ OA_PUBLIC int posix_memalign(void **result, size_t alignment, size_t size)
 /* As glibc's does, this rounds the alignment up to a power of two. */
 OA_PUBLIC void *memalign(size_t alignment, size_t size)
 {
-    return aligned_alloc(alignment <= 1 ? 1 : (size_t)2 << oa_log2(alignment - 1), size);
+    return allocate_aligned(alignment <= 1 ? 1 : (size_t)2 << oa_log2(alignment - 1), size);
 }
 
 OA_PUBLIC void *valloc(size_t size)

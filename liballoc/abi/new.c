@@ -5,6 +5,8 @@
 #include <ompalloc.h>
 #include <stdlib.h>
 
+#include "abi/malloc.h"
+
 /* When there is no memory, the standard library's definition runs the new-handler and throws or
  * returns null; jemalloc's would quietly use other memory. Every form takes up to three arguments
  * in registers, so one signature serves to pass them on. */
@@ -18,21 +20,21 @@ static void *ask_library(const char *name, size_t size, size_t second, size_t th
     return next ? next(size, second, third) : NULL;
 }
 
-#define NEW(name, allocation)                                                                      \
+#define NEW(name, alignment)                                                                       \
     OA_PUBLIC void *name(size_t size, size_t second, size_t third)                                 \
     {                                                                                              \
-        void *block = allocation;                                                                  \
+        void *block = oa_malloc(alignment, size, false, OA_CALLER);                                \
         return block ? block : ask_library(#name, size, second, third);                            \
     }
 
-NEW(_Znwm, malloc(size))
-NEW(_Znam, malloc(size))
-NEW(_ZnwmRKSt9nothrow_t, malloc(size))
-NEW(_ZnamRKSt9nothrow_t, malloc(size))
-NEW(_ZnwmSt11align_val_t, aligned_alloc(second, size))
-NEW(_ZnamSt11align_val_t, aligned_alloc(second, size))
-NEW(_ZnwmSt11align_val_tRKSt9nothrow_t, aligned_alloc(second, size))
-NEW(_ZnamSt11align_val_tRKSt9nothrow_t, aligned_alloc(second, size))
+NEW(_Znwm, 1)
+NEW(_Znam, 1)
+NEW(_ZnwmRKSt9nothrow_t, 1)
+NEW(_ZnamRKSt9nothrow_t, 1)
+NEW(_ZnwmSt11align_val_t, second)
+NEW(_ZnamSt11align_val_t, second)
+NEW(_ZnwmSt11align_val_tRKSt9nothrow_t, second)
+NEW(_ZnamSt11align_val_tRKSt9nothrow_t, second)
 
 OA_PUBLIC void _ZdlPv(void *block)
 {

@@ -5,6 +5,7 @@
 #include "allocator/allocate.h"
 #include "allocator/lifecycle.h"
 #include "allocator/process.h"
+#include "allocator/settings.h"
 #include "allocator/task.h"
 #include "allocator/traits.h"
 #include "machine/openmp.h"
@@ -19,6 +20,7 @@ OA_PUBLIC const oa_allocator omp_null_allocator = 0, omp_default_mem_alloc = 1,
 __attribute__((constructor)) static void at_load(void)
 {
     oa_start();
+    oa_settings_finish();
     const char *winner = oa_runtime_bypass();
     /* A program that has only swapped libomptarget means to keep its runtime's allocators. */
     if (winner && !oa_only_offload_needs_us())
@@ -35,7 +37,7 @@ oa_allocator oa_openmp_init_allocator(oa_space space, int64_t trait_count,
     oa_status status = trait_count < 0 ? oa_complain(&complaint, OA_BAD_ARGUMENT,
                                                      "the count of traits is %" PRId64, trait_count)
                                        : oa_allocator_create(space, (size_t)trait_count, traits,
-                                                             &handle, &complaint);
+                                                             caller, &handle, &complaint);
     /* A runtime that is starting calls this for OMP_ALLOCATOR. It must not be called back, and
      * ompalloc has had its own say about the value. */
     if (status != OA_OK && !oa_runtime_contains(caller))
@@ -49,12 +51,12 @@ oa_allocator oa_openmp_init_allocator(oa_space space, int64_t trait_count,
 OA_PUBLIC oa_allocator omp_init_allocator(oa_space space, int trait_count,
                                           const struct oa_trait *traits)
 {
-    return oa_openmp_init_allocator(space, trait_count, traits, __builtin_return_address(0));
+    return oa_openmp_init_allocator(space, trait_count, traits, OA_CALLER);
 }
 
 OA_PUBLIC void omp_destroy_allocator(oa_allocator allocator)
 {
-    oa_allocator_destroy(allocator);
+    oa_allocator_destroy(allocator, OA_CALLER);
 }
 
 OA_PUBLIC void omp_set_default_allocator(oa_allocator allocator)
@@ -74,30 +76,27 @@ OA_PUBLIC void *omp_alloc(size_t size, oa_allocator allocator)
 
 OA_PUBLIC void *omp_aligned_alloc(size_t alignment, size_t size, oa_allocator allocator)
 {
-    return oa_allocate_aligned(alignment, size, allocator);
+    return oa_allocate_aligned(alignment, size, allocator, OA_CALLER);
 }
 
 OA_PUBLIC void *omp_calloc(size_t count, size_t size, oa_allocator allocator)
 {
-    return oa_allocate_zeroed(1, count, size, allocator);
+    return oa_allocate_zeroed(1, count, size, allocator, OA_CALLER);
 }
 
 OA_PUBLIC void *omp_aligned_calloc(size_t alignment, size_t count, size_t size,
                                    oa_allocator allocator)
 {
-    return oa_allocate_zeroed(alignment, count, size, allocator);
+    return oa_allocate_zeroed(alignment, count, size, allocator, OA_CALLER);
 }
 
-/* Here and in every free, the pointer itself leads to its allocator. */
 OA_PUBLIC void *omp_realloc(void *block, size_t size, oa_allocator allocator,
                             oa_allocator free_allocator)
 {
-    (void)free_allocator;
-    return oa_reallocate(block, size, allocator);
+    return oa_reallocate(block, size, allocator, free_allocator, OA_CALLER);
 }
 
 OA_PUBLIC void omp_free(void *block, oa_allocator allocator)
 {
-    (void)allocator;
-    oa_release(block);
+    oa_release(block, allocator);
 }

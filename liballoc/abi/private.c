@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "allocator/allocate.h"
+#include "allocator/counters.h"
 #include "allocator/devices.h"
 #include "allocator/handles.h"
 #include "allocator/notation.h"
@@ -40,7 +42,26 @@ bool oa_private_malloc_settings(oa_allocator *allocator, size_t *min_size)
         return false;
     }
     *allocator = descriptor.handle;
-    return *allocator != 0 || oa_handle_create(&descriptor, NULL, allocator) == OA_OK;
+    return *allocator != 0 || (oa_handle_create(&descriptor, NULL, allocator) == OA_OK &&
+                               oa_allocator_set_name(*allocator, "malloc") == OA_OK);
+}
+
+void *oa_private_alloc(size_t alignment, size_t size, bool zeroed, oa_allocator allocator,
+                       const void *caller)
+{
+    return zeroed ? oa_allocate_zeroed(alignment, 1, size, allocator, caller)
+                  : oa_allocate_aligned(alignment, size, allocator, caller);
+}
+
+void *oa_private_realloc(void *block, size_t size, oa_allocator allocator, const void *caller)
+{
+    return oa_reallocate(block, size, allocator, 0, caller);
+}
+
+void oa_private_free(void *block, const void *caller)
+{
+    if (!oa_fast_free(block))
+        oa_release_further(block, 0, caller);
 }
 
 const struct oa_gpu *oa_private_gpu_at(enum oa_gpu_driver driver, int ordinal)

@@ -18,6 +18,13 @@ OA_PUBLIC bool oa_private_is_inside(void);
 /* Reads OMPALLOC_MALLOC and OMPALLOC_MALLOC_MIN_SIZE. False if the heap is not to be placed. */
 OA_PUBLIC bool oa_private_malloc_settings(oa_allocator *allocator, size_t *min_size);
 
+/* oa_aligned_alloc or oa_aligned_calloc, oa_realloc and oa_free, on behalf of CALLER. */
+OA_PUBLIC void *oa_private_alloc(size_t alignment, size_t size, bool zeroed, oa_allocator allocator,
+                                 const void *caller);
+OA_PUBLIC void *oa_private_realloc(void *block, size_t size, oa_allocator allocator,
+                                   const void *caller);
+OA_PUBLIC void oa_private_free(void *block, const void *caller);
+
 /* A GPU below oa_gpu_count(DRIVER), which need not be open. */
 OA_PUBLIC const struct oa_gpu *oa_private_gpu_at(enum oa_gpu_driver driver, int ordinal);
 

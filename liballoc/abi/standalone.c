@@ -6,6 +6,7 @@
 #include "allocator/lifecycle.h"
 #include "allocator/process.h"
 #include "allocator/spaces.h"
+#include "observe/check.h"
 
 const char *oa_version(void)
 {
@@ -37,19 +38,20 @@ oa_status oa_create_allocator(oa_space space, size_t trait_count, const struct o
     struct oa_complaint complaint;
     if (!allocator)
         return refuse_creation(OA_BAD_ARGUMENT, "no place for the result");
-    return refuse_creation(oa_allocator_create(space, trait_count, traits, allocator, &complaint),
-                           complaint.text);
+    return refuse_creation(
+        oa_allocator_create(space, trait_count, traits, OA_CALLER, allocator, &complaint),
+        complaint.text);
 }
 
-static oa_status create_over(const char *path, void *buffer, size_t size, size_t trait_count,
-                             const struct oa_trait *traits, oa_allocator *allocator)
+OA_INLINE oa_status create_over(const char *path, void *buffer, size_t size, size_t trait_count,
+                                const struct oa_trait *traits, oa_allocator *allocator)
 {
     struct oa_complaint complaint;
     if (!allocator)
         return refuse_creation(OA_BAD_ARGUMENT, "no place for the result");
-    return refuse_creation(
-        oa_allocator_create_over(path, buffer, size, trait_count, traits, allocator, &complaint),
-        complaint.text);
+    return refuse_creation(oa_allocator_create_over(path, buffer, size, trait_count, traits,
+                                                    OA_CALLER, allocator, &complaint),
+                           complaint.text);
 }
 
 oa_status oa_create_buffer_allocator(void *buffer, size_t size, size_t trait_count,
@@ -66,7 +68,7 @@ oa_status oa_create_file_allocator(const char *path, size_t size, size_t trait_c
 
 oa_status oa_destroy_allocator(oa_allocator allocator)
 {
-    return oa_allocator_destroy(allocator);
+    return oa_allocator_destroy(allocator, OA_CALLER);
 }
 
 oa_status oa_set_default_allocator(oa_allocator allocator)
@@ -86,41 +88,40 @@ void *oa_alloc(size_t size, oa_allocator allocator)
 
 void *oa_aligned_alloc(size_t alignment, size_t size, oa_allocator allocator)
 {
-    return oa_allocate_aligned(alignment, size, allocator);
+    return oa_allocate_aligned(alignment, size, allocator, OA_CALLER);
 }
 
 void *oa_calloc(size_t count, size_t size, oa_allocator allocator)
 {
-    return oa_allocate_zeroed(1, count, size, allocator);
+    return oa_allocate_zeroed(1, count, size, allocator, OA_CALLER);
 }
 
 void *oa_aligned_calloc(size_t alignment, size_t count, size_t size, oa_allocator allocator)
 {
-    return oa_allocate_zeroed(alignment, count, size, allocator);
+    return oa_allocate_zeroed(alignment, count, size, allocator, OA_CALLER);
 }
 
 void *oa_realloc(void *block, size_t size, oa_allocator allocator)
 {
-    return oa_reallocate(block, size, allocator);
+    return oa_reallocate(block, size, allocator, 0, OA_CALLER);
 }
 
 void oa_free(void *block)
 {
-    oa_release(block);
+    oa_release(block, 0);
 }
 
 size_t oa_usable_size(const void *pointer)
 {
     struct oa_block block;
-    if (oa_block_around(pointer, &block) != OA_POINTER_LIVE)
-        return 0;
-    return block.size - oa_min(block.size, (size_t)((const char *)pointer - block.base));
+    const char *real = oa_find_around(pointer, &block);
+    return real ? block.size - oa_min(block.size, (size_t)(real - block.base)) : 0;
 }
 
 oa_allocator oa_owner(const void *pointer)
 {
     struct oa_block block;
-    return oa_block_around(pointer, &block) == OA_POINTER_LIVE ? block.heap->account->owner : 0;
+    return oa_find_around(pointer, &block) ? block.heap->account->owner : 0;
 }
 
 oa_status oa_block_nodes(const void *block, size_t count, size_t *bytes)
@@ -135,5 +136,7 @@ oa_status oa_move(void *block, oa_space space)
 
 void oa_trim(void)
 {
+    if (oa_is_checking())
+        oa_check_drain(0);
     oa_blocks_trim();
 }

@@ -5,28 +5,34 @@
 
 #include "heap/fast.h"
 
-void *oa_allocate_further(size_t size, uint64_t handle);
-void *oa_allocate_aligned(size_t alignment, size_t size, uint64_t handle);
-void *oa_allocate_zeroed(size_t alignment, size_t count, size_t size, uint64_t handle);
-void *oa_reallocate(void *block, size_t size, uint64_t handle);
-void oa_release_further(void *block);
+/* A block leads to its allocator. The handle that it comes back with is only checked, on request.
+ */
+void *oa_allocate_further(size_t size, uint64_t handle, const void *caller);
+void *oa_allocate_aligned(size_t alignment, size_t size, uint64_t handle, const void *caller);
+void *oa_allocate_zeroed(size_t alignment, size_t count, size_t size, uint64_t handle,
+                         const void *caller);
+void *oa_reallocate(void *block, size_t size, uint64_t handle, uint64_t old_handle,
+                    const void *caller);
+void oa_release_further(void *block, uint64_t handle, const void *caller);
 
 OA_INLINE void *oa_allocate(size_t size, uint64_t handle)
 {
     void *block;
-    return oa_fast_alloc(size, 0, handle, false, &block) ? block
-                                                         : oa_allocate_further(size, handle);
+    return oa_fast_alloc(size, 0, handle, false, &block)
+               ? block
+               : oa_allocate_further(size, handle, OA_CALLER);
 }
 
-OA_INLINE void oa_release(void *block)
+OA_INLINE void oa_release(void *block, uint64_t handle)
 {
     if (!oa_fast_free(block))
-        oa_release_further(block);
+        oa_release_further(block, handle, OA_CALLER);
 }
 
 /* For allocate directives and clauses. Generated code never tests for NULL, so OpenMP makes null_fb
  * act as abort_fb there. */
-void *oa_allocate_variable_further(size_t alignment, size_t size, uint64_t handle);
+void *oa_allocate_variable_further(size_t alignment, size_t size, uint64_t handle,
+                                   const void *caller);
 
 OA_INLINE void *oa_allocate_variable(size_t alignment, size_t size, uint64_t handle)
 {
@@ -34,7 +40,7 @@ OA_INLINE void *oa_allocate_variable(size_t alignment, size_t size, uint64_t han
     if (OA_LIKELY(oa_is_power_of_two(alignment)) &&
         oa_fast_alloc(size, oa_alignment_mask(alignment), handle, false, &block))
         return block;
-    return oa_allocate_variable_further(alignment, size, handle);
+    return oa_allocate_variable_further(alignment, size, handle, OA_CALLER);
 }
 
 #endif

@@ -21,6 +21,7 @@ static struct {
 } table = {.lock = OA_MUTEX_INITIALIZER, .next_index = OA_FIRST_USER_INDEX};
 
 static _Atomic uint64_t edition;
+static uint64_t last_resort = OA_DEFAULT_HANDLE;
 
 static void new_edition(void)
 {
@@ -40,6 +41,24 @@ void oa_handles_init(void)
         predefined_chunk[each->handle].descriptor = oa_predefined_descriptor(each);
         publish(&predefined_chunk[each->handle]);
     }
+}
+
+bool oa_handle_redefine(const struct oa_descriptor *descriptor)
+{
+    struct oa_entry *entry = &predefined_chunk[descriptor->handle];
+    if (descriptor->handle == last_resort) {
+        if (oa_handle_create(&entry->descriptor, NULL, &last_resort) != OA_OK)
+            return false;
+    }
+    entry->descriptor = *descriptor;
+    atomic_init(&entry->route, NULL);
+    new_edition();
+    return true;
+}
+
+struct oa_entry *oa_handle_last_resort(void)
+{
+    return oa_handle_find(last_resort);
 }
 
 struct oa_entry *oa_handle_find(uint64_t handle)

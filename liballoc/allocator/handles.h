@@ -21,11 +21,23 @@ struct oa_entry {
     /* The largest alignment that it had to give as another allocator's fallback. */
     atomic_size_t borrowed_alignment;
 
+    /* These belong to counters.c, and all may be NULL. */
+    _Atomic(struct oa_watch *) watch;
+    char *name;
+    const char *backing; /* "file" or "buffer" */
+    const void *creator;
+
     struct oa_entry *next_free;
 };
 
 /* Enters the predefined allocators. */
 void oa_handles_init(void);
+
+/* Gives a predefined handle other traits, before the library has started. False without memory. */
+bool oa_handle_redefine(const struct oa_descriptor *descriptor);
+
+/* What default_mem_fb leads to: default memory, even where the default allocator is redefined. */
+struct oa_entry *oa_handle_last_resort(void);
 
 /* NULL unless HANDLE, which may be any value, is live. */
 struct oa_entry *oa_handle_find(uint64_t handle);

@@ -7,13 +7,30 @@
 #include "allocator/route.h"
 #include "allocator/spaces.h"
 #include "allocator/traits.h"
+#include "allocator/watched.h"
 #include "machine/numa.h"
 #include "machine/system.h"
+#include "observe/twin.h"
+
+static enum oa_pointer_kind look_around(const void *pointer, struct oa_block *block)
+{
+    enum oa_pointer_kind kind = oa_block_around(pointer, block);
+    if (kind != OA_POINTER_LIVE || !block->heap->watch)
+        return kind;
+    block->size = oa_watched_size(block);
+    return oa_noted_site(block) != 0 ? OA_POINTER_LIVE : OA_POINTER_FREED;
+}
+
+const char *oa_find_around(const void *pointer, struct oa_block *block)
+{
+    pointer = oa_twin_resolve(pointer, true);
+    return look_around(pointer, block) == OA_POINTER_LIVE ? pointer : NULL;
+}
 
 void oa_refuse_pointer(const void *pointer, const char *action)
 {
     struct oa_block block;
-    switch (oa_block_around(pointer, &block)) {
+    switch (look_around(pointer, &block)) {
     case OA_POINTER_LIVE:
         oa_refuse(OA_BAD_POINTER, "cannot %s %p: it points %td bytes into the block at %p", action,
                   pointer, (const char *)pointer - block.base, (void *)block.base);
@@ -29,6 +46,15 @@ void oa_refuse_pointer(const void *pointer, const char *action)
     }
 }
 
+static bool require_block(const void *pointer, const char *action, struct oa_block *block)
+{
+    const char *real = oa_find_around(pointer, block);
+    if (real && real == block->base)
+        return true;
+    oa_refuse_pointer(pointer, action);
+    return false;
+}
+
 static oa_status locate(const char *base, size_t pages, int *nodes)
 {
     if (oa_numa_locate(base, pages, nodes) == OA_OK)
@@ -42,11 +68,11 @@ oa_status oa_count_block_nodes(const void *pointer, size_t count, size_t *bytes)
     if (!bytes)
         return oa_refuse(OA_BAD_ARGUMENT, "cannot locate %p: no array for the result", pointer);
     memset(bytes, 0, count * sizeof *bytes);
-    if (!oa_require_block(pointer, "locate", &block))
+    if (!require_block(pointer, "locate", &block))
         return OA_BAD_POINTER;
     size_t page = oa_page_size();
-    const char *end = block.base + block.size;
-    for (const char *at = block.base; at < end;) {
+    const char *end = (const char *)pointer + block.size;
+    for (const char *at = pointer; at < end;) {
         const char *first = at - (uintptr_t)at % page;
         size_t pages = oa_min(oa_round_up((size_t)(end - first), page) / page, OA_NUMA_BATCH);
         int nodes[OA_NUMA_BATCH];
@@ -116,7 +142,7 @@ static oa_status move_or_restore(struct oa_extent *extent, const struct oa_treat
 oa_status oa_move_block(void *pointer, oa_space space)
 {
     struct oa_block block;
-    if (!oa_require_block(pointer, "move", &block))
+    if (!require_block(pointer, "move", &block))
         return OA_BAD_POINTER;
     if (!oa_space_check(&space) || space == OA_SPACE_HUGE_PAGES)
         return oa_refuse(OA_BAD_SPACE, "cannot move %p: %" PRIu64 " is not a space of nodes",

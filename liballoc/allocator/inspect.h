@@ -7,13 +7,9 @@
 /* Says what is wrong with a pointer that is not the start of a live block. ACTION is a verb. */
 void oa_refuse_pointer(const void *pointer, const char *action);
 
-static inline bool oa_require_block(const void *pointer, const char *action, struct oa_block *block)
-{
-    if (OA_LIKELY(oa_block_at(pointer, block)))
-        return true;
-    oa_refuse_pointer(pointer, action);
-    return false;
-}
+/* Finds the block that the program holds around POINTER, with the size that it may use. Gives the
+ * place in it that POINTER stands for (see observe/twin.h), or NULL. */
+const char *oa_find_around(const void *pointer, struct oa_block *block);
 
 /* As oa_block_nodes and oa_move in ompalloc.h. */
 oa_status oa_count_block_nodes(const void *pointer, size_t count, size_t *bytes);

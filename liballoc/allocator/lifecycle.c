@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "allocator/counters.h"
 #include "allocator/predefined.h"
 #include "allocator/process.h"
 #include "allocator/route.h"
@@ -28,21 +29,27 @@ static oa_status describe(oa_space space, size_t trait_count, const struct oa_tr
 }
 
 static oa_status enter(const struct oa_descriptor *descriptor, struct oa_route *route,
-                       uint64_t *handle, struct oa_complaint *complaint)
+                       const char *backing, const void *caller, uint64_t *handle,
+                       struct oa_complaint *complaint)
 {
     oa_status status = oa_handle_create(descriptor, route, handle);
+    struct oa_entry *entry = status == OA_OK ? oa_handle_find(*handle) : NULL;
+    if (entry) {
+        entry->backing = backing;
+        entry->creator = caller;
+    }
     if (status == OA_TOO_MANY)
         return oa_complain(complaint, status, "at most %d can exist at once", OA_MAX_ALLOCATORS);
     return status == OA_OK ? OA_OK : oa_complain(complaint, status, "%s", oa_status_text(status));
 }
 
 oa_status oa_allocator_create(oa_space space, size_t trait_count, const struct oa_trait *traits,
-                              uint64_t *handle, struct oa_complaint *complaint)
+                              const void *caller, uint64_t *handle, struct oa_complaint *complaint)
 {
     struct oa_descriptor descriptor;
     *handle = OA_NULL_HANDLE;
     oa_status status = describe(space, trait_count, traits, &descriptor, complaint);
-    return status == OA_OK ? enter(&descriptor, NULL, handle, complaint) : status;
+    return status == OA_OK ? enter(&descriptor, NULL, NULL, caller, handle, complaint) : status;
 }
 
 static oa_status open_buffer(struct oa_host_provider *provider, void *buffer, size_t size,
@@ -64,8 +71,8 @@ static oa_status open_buffer(struct oa_host_provider *provider, void *buffer, si
 }
 
 oa_status oa_allocator_create_over(const char *path, void *buffer, size_t size, size_t trait_count,
-                                   const struct oa_trait *traits, uint64_t *handle,
-                                   struct oa_complaint *complaint)
+                                   const struct oa_trait *traits, const void *caller,
+                                   uint64_t *handle, struct oa_complaint *complaint)
 {
     struct oa_descriptor descriptor;
     *handle = OA_NULL_HANDLE;
@@ -85,7 +92,7 @@ oa_status oa_allocator_create_over(const char *path, void *buffer, size_t size, 
     if (status != OA_OK)
         return status;
     struct oa_route *route = oa_route_create_private(&provider, path != NULL);
-    status = route ? enter(&descriptor, route, handle, complaint)
+    status = route ? enter(&descriptor, route, path ? "file" : "buffer", caller, handle, complaint)
                    : oa_complain(complaint, OA_OUT_OF_MEMORY, "out of memory");
     if (status != OA_OK)
         oa_route_release(route);
@@ -116,7 +123,7 @@ struct oa_entry *oa_allocator_entry(uint64_t handle, const char *action)
     return entry;
 }
 
-oa_status oa_allocator_destroy(uint64_t handle)
+oa_status oa_allocator_destroy(uint64_t handle, const void *caller)
 {
     oa_start();
     if (handle == OA_NULL_HANDLE)
@@ -127,6 +134,7 @@ oa_status oa_allocator_destroy(uint64_t handle)
     struct oa_entry *entry = oa_handle_revoke(handle);
     if (!entry)
         return refuse_handle(handle, "cannot destroy");
+    oa_entry_close(entry, caller);
     oa_accounts_destroy(&entry->accounts);
     /* Acquire: see where allocate.c stores it. */
     oa_route_release(atomic_load_explicit(&entry->route, memory_order_acquire));

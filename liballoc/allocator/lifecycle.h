@@ -7,15 +7,15 @@
 
 /* These leave the message to the caller. *HANDLE is zero after a failure. */
 oa_status oa_allocator_create(oa_space space, size_t trait_count, const struct oa_trait *traits,
-                              uint64_t *handle, struct oa_complaint *complaint);
+                              const void *caller, uint64_t *handle, struct oa_complaint *complaint);
 
 /* Over a file if PATH is given, or else over BUFFER. */
 oa_status oa_allocator_create_over(const char *path, void *buffer, size_t size, size_t trait_count,
-                                   const struct oa_trait *traits, uint64_t *handle,
-                                   struct oa_complaint *complaint);
+                                   const struct oa_trait *traits, const void *caller,
+                                   uint64_t *handle, struct oa_complaint *complaint);
 
 /* These print their own. */
-oa_status oa_allocator_destroy(uint64_t handle);
+oa_status oa_allocator_destroy(uint64_t handle, const void *caller);
 oa_status oa_allocator_set_default(uint64_t handle);
 uint64_t oa_allocator_get_default(void);
 

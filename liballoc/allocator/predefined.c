@@ -31,6 +31,14 @@ const struct oa_predefined oa_predefined_allocators[] = {
     {0},
 };
 
+const char *oa_predefined_stem(uint64_t handle)
+{
+    const struct oa_predefined *each = oa_predefined_allocators;
+    while (each->stem && each->handle != handle)
+        each++;
+    return each->stem;
+}
+
 struct oa_descriptor oa_predefined_descriptor(const struct oa_predefined *predefined)
 {
     struct oa_descriptor descriptor = oa_default_descriptor(predefined->space);

@@ -20,6 +20,9 @@ struct oa_predefined {
 /* Ends with a null stem. */
 extern const struct oa_predefined oa_predefined_allocators[];
 
+/* NULL for any other handle. */
+const char *oa_predefined_stem(uint64_t handle);
+
 struct oa_descriptor oa_predefined_descriptor(const struct oa_predefined *predefined);
 
 #endif

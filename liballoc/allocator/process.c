@@ -1,18 +1,17 @@
 #include "allocator/process.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "allocator/devices.h"
 #include "allocator/handles.h"
-#include "allocator/notation.h"
 #include "allocator/route.h"
+#include "allocator/settings.h"
 #include "allocator/spaces.h"
-#include "allocator/task.h"
 #include "heap/cache.h"
 #include "heap/page_map.h"
 #include "heap/region.h"
 #include "machine/discovery.h"
+#include "observe/watch.h"
 
 atomic_bool oa_started;
 
@@ -23,6 +22,7 @@ atomic_bool oa_started;
 static void before_fork(void)
 {
     oa_discovery_each_lock(oa_lock);
+    oa_lock(&oa_ledger_lock);
     oa_routes_each_lock(oa_lock);
     oa_spaces_each_lock(oa_lock);
     oa_handles_each_lock(oa_lock);
@@ -45,6 +45,9 @@ static void after_fork(bool in_child)
     if (in_child)
         oa_routes_after_fork();
     oa_routes_each_lock(oa_unlock);
+    if (in_child)
+        oa_watch_after_fork();
+    oa_unlock(&oa_ledger_lock);
     oa_discovery_each_lock(oa_unlock);
 }
 
@@ -59,59 +62,14 @@ static void in_child(void)
     oa_devices_after_fork();
 }
 
-/* ---- Settings ---- */
-
-static void read_allocator(void)
-{
-    struct oa_text text = oa_text_from(getenv("OMP_ALLOCATOR"));
-    struct oa_descriptor descriptor;
-    struct oa_complaint complaint;
-    if (text.length == 0)
-        return;
-    if (oa_descriptor_from_text(text, false, &descriptor, &complaint) != OA_OK)
-        oa_warn("OMP_ALLOCATOR: %s; using omp_default_mem_alloc", complaint.text);
-    else if (descriptor.handle == 0 &&
-             oa_handle_create(&descriptor, NULL, &descriptor.handle) != OA_OK)
-        oa_warn("OMP_ALLOCATOR: no memory for the allocator; using omp_default_mem_alloc");
-    else
-        oa_set_initial_default(descriptor.handle);
-}
-
-static void read_retention(void)
-{
-    struct oa_text text = oa_text_from(getenv("OMPALLOC_RETAIN"));
-    struct oa_complaint complaint;
-    size_t bytes;
-    if (text.length == 0)
-        return;
-    if (oa_text_to_size(text, &bytes, &complaint) == OA_OK)
-        oa_retention_fix_limit(bytes);
-    else
-        oa_warn("OMPALLOC_RETAIN: %s; it is ignored", complaint.text);
-}
-
-static void read_provider(void)
-{
-    enum oa_provider_choice provider;
-    struct oa_complaint complaint;
-    if (oa_provider_from_text(getenv("OMPALLOC_PROVIDER"), &provider, &complaint) != OA_OK)
-        oa_warn("OMPALLOC_PROVIDER: %s; it is ignored", complaint.text);
-    else if (oa_provider_absence(provider))
-        oa_warn("OMPALLOC_PROVIDER: %s; it is ignored", oa_provider_absence(provider));
-    else
-        oa_force_provider(provider);
-}
+/* ---- Starting ---- */
 
 static void read_settings(void)
 {
-    read_allocator();
-    read_retention();
-    read_provider();
+    oa_settings_read();
     /* Release: see oa_start. */
     atomic_store_explicit(&oa_started, true, memory_order_release);
 }
-
-/* ---- Starting ---- */
 
 static void set_up(void)
 {

@@ -144,7 +144,7 @@ oa_allocator oa_allocator_for_space(oa_space space)
     if (oa_handle_find(handle))
         return handle;
     struct oa_complaint complaint;
-    oa_status status = oa_allocator_create(space, 0, NULL, &handle, &complaint);
+    oa_status status = oa_allocator_create(space, 0, NULL, NULL, &handle, &complaint);
     if (status != OA_OK)
         oa_refuse(status, "cannot create an allocator: %s", complaint.text);
     atomic_store_explicit(slot, handle, memory_order_relaxed);

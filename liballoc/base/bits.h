@@ -16,6 +16,10 @@
 #define OA_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define OA_INLINE static inline __attribute__((always_inline))
 
+/* For reports: where the program called. In a function that is always inlined, this is the return
+ * address of the entry point that it becomes part of. */
+#define OA_CALLER __builtin_return_address(0)
+
 /* Declaring a variable hidden lets code reach it directly rather than through the GOT. */
 #define OA_HIDDEN __attribute__((visibility("hidden")))
 

@@ -23,21 +23,22 @@ OA_INLINE bool oa_fast_cpu_matches(const struct oa_cache *cache, const struct oa
 }
 
 /* CHARGE is the size of the block in a pool, and otherwise zero. */
-OA_INLINE bool oa_fast_pop(struct oa_lane *lane, size_t last_byte, size_t charge, void **block)
+OA_INLINE bool oa_fast_pop(struct oa_lane *lane, size_t last_byte, size_t charge,
+                           struct oa_ticket *ticket)
 {
     struct oa_bin *bin = (struct oa_bin *)((char *)lane->bins + oa_class_offset(last_byte));
     if (OA_UNLIKELY(oa_bin_is_empty(bin) || lane->credit.bytes < charge))
         return false;
-    struct oa_ticket ticket = *--bin->top;
+    *ticket = *--bin->top;
     if (charge != 0)
         lane->credit.bytes -= charge;
-    oa_tag_set(ticket.tag, charge != 0, charge != 0 ? charge : 1);
-    *block = ticket.block;
+    oa_tag_set(ticket->tag, charge != 0, charge != 0 ? charge : 1);
     return true;
 }
 
 /* MASK is oa_alignment_mask of the alignment that the caller wants beyond the allocator's. */
-OA_INLINE bool oa_fast_alloc(size_t size, size_t mask, uint64_t handle, bool may_call, void **block)
+OA_INLINE bool oa_fast_take(size_t size, size_t mask, uint64_t handle, bool may_call,
+                            struct oa_ticket *ticket)
 {
     struct oa_cache *cache = oa_own_cache;
     const struct oa_shortcut *shortcut = oa_fast_enter(cache, handle);
@@ -46,16 +47,25 @@ OA_INLINE bool oa_fast_alloc(size_t size, size_t mask, uint64_t handle, bool may
         struct oa_lane *lane = shortcut->lane;
         size_t last_byte = (size - 1) | mask | shortcut->plain_mask;
         if (OA_LIKELY(last_byte < OA_SMALL_MAX)) {
-            done = oa_fast_pop(lane, last_byte, 0, block);
+            done = oa_fast_pop(lane, last_byte, 0, ticket);
         } else if (OA_LIKELY(lane && oa_fast_cpu_matches(cache, lane, may_call))) {
             last_byte = (size - 1) | mask | lane->alignment_mask;
             if (OA_LIKELY(last_byte < OA_SMALL_MAX && size != 0))
-                done = lane->pooled ? oa_fast_pop(lane, last_byte, size, block)
-                                    : oa_fast_pop(lane, last_byte, 0, block);
+                done = lane->pooled ? oa_fast_pop(lane, last_byte, size, ticket)
+                                    : oa_fast_pop(lane, last_byte, 0, ticket);
         }
     }
     oa_cache_leave(cache);
     return done;
+}
+
+OA_INLINE bool oa_fast_alloc(size_t size, size_t mask, uint64_t handle, bool may_call, void **block)
+{
+    struct oa_ticket ticket;
+    if (!oa_fast_take(size, mask, handle, may_call, &ticket))
+        return false;
+    *block = ticket.block;
+    return true;
 }
 
 OA_INLINE bool oa_fast_push(struct oa_bin *bin, void *block, void *tag, bool pooled)
@@ -70,6 +80,33 @@ OA_INLINE bool oa_fast_push(struct oa_bin *bin, void *block, void *tag, bool poo
     top->tag = tag;
     oa_tag_set(tag, pooled, 0);
     return true;
+}
+
+OA_INLINE bool oa_fast_push_pooled(struct oa_lane *lane, const struct oa_extent *slab, void *block,
+                                   void *tag)
+{
+    size_t size = oa_tag_get(tag, true), credit = lane->credit.bytes + size;
+    bool done = OA_LIKELY(size != 0 && credit <= lane->credit.ceiling) &&
+                oa_fast_push(&lane->bins[slab->size_class], block, tag, true);
+    if (done)
+        lane->credit.bytes = credit;
+    return done;
+}
+
+/* For a live block of a slab that points at no bin, as a watched heap's do. */
+OA_INLINE bool oa_fast_put(const struct oa_extent *slab, void *block, void *tag)
+{
+    struct oa_cache *cache = oa_own_cache;
+    const struct oa_heap *heap = slab->heap;
+    bool done = false;
+    if (OA_LIKELY(heap->lane_offset < oa_cache_enter_if_open(cache, &cache->open_size))) {
+        struct oa_lane *lane = oa_cache_lane(cache, heap->lane_offset);
+        done = OA_UNLIKELY(heap->pooled)
+                   ? oa_fast_push_pooled(lane, slab, block, tag)
+                   : oa_fast_push(&lane->bins[slab->size_class], block, tag, false);
+    }
+    oa_cache_leave(cache);
+    return done;
 }
 
 /* BLOCK may be any pointer at all. */
@@ -87,13 +124,8 @@ OA_INLINE bool oa_fast_free(void *block)
         void *tag = oa_slab_tag(slab, index, false);
         done = OA_LIKELY(oa_tag_get(tag, false) != 0) && oa_fast_push(bin, block, tag, false);
     } else if (slab->lane_offset < open_size) {
-        struct oa_lane *lane = oa_cache_lane(cache, slab->lane_offset);
-        void *tag = oa_slab_tag(slab, index, true);
-        size_t size = oa_tag_get(tag, true), credit = lane->credit.bytes + size;
-        done = OA_LIKELY(size != 0 && credit <= lane->credit.ceiling) &&
-               oa_fast_push(&lane->bins[slab->size_class], block, tag, true);
-        if (done)
-            lane->credit.bytes = credit;
+        done = oa_fast_push_pooled(oa_cache_lane(cache, slab->lane_offset), slab, block,
+                                   oa_slab_tag(slab, index, true));
     }
     oa_cache_leave(cache);
     return done;

@@ -53,7 +53,7 @@ static void allocate(struct run *run, struct slot *slot)
     size_t size = pick_size(run), alignment = 16;
     if (random_below(&run->random, 4) == 0)
         alignment <<= random_below(&run->random, 19);
-    char *base = oa_allocate_aligned(alignment, size, run->allocator);
+    char *base = oa_allocate_aligned(alignment, size, run->allocator, NULL);
     if (base) {
         CHECK(is_aligned(base, alignment) && fits_pool(run, 0, size));
         record(run, slot, base, size);
@@ -81,7 +81,7 @@ static void release(struct run *run, struct slot *slot)
 {
     struct oa_block block;
     verify(run, slot);
-    oa_release(slot->base);
+    oa_release(slot->base, 0);
     CHECK(oa_block_around(slot->base, &block) != OA_POINTER_LIVE);
     record(run, slot, NULL, 0);
 }
@@ -118,7 +118,7 @@ static void exercise(struct unreachable kind, size_t pool_size)
 
     take_steps(&run, SLOTS);
     assert_true(mapped_regions() > 0);
-    assert_int_equal(oa_allocator_destroy(run.allocator), OA_OK);
+    assert_int_equal(oa_allocator_destroy(run.allocator, NULL), OA_OK);
     assert_int_equal(mapped_regions(), 0);
     assert_true(run.resizes > 0);
     assert_int_equal(run.refusals > 0, run.may_run_out || pool_size);

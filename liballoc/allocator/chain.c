@@ -1,0 +1,189 @@
+#include "allocator/chain.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "allocator/counters.h"
+#include "allocator/devices.h"
+#include "allocator/lifecycle.h"
+#include "allocator/predefined.h"
+#include "allocator/route.h"
+#include "allocator/spaces.h"
+#include "allocator/task.h"
+#include "allocator/watched.h"
+#include "heap/contents.h"
+#include "heap/fast.h"
+#include "observe/tally.h"
+
+/* ---- One allocator ---- */
+
+/* Sets binding->handle to zero if the answer holds for this call only. */
+static oa_status choose_heap(struct oa_entry *entry, struct oa_watch *watch, struct oa_heap **heap,
+                             struct oa_binding *binding)
+{
+    const struct oa_descriptor *traits = &entry->descriptor;
+    /* Acquire and release: the route is complete when it is seen. Threads that race find the same.
+     */
+    struct oa_route *route = atomic_load_explicit(&entry->route, memory_order_acquire);
+    if (!route) {
+        route = oa_route_for(traits);
+        if (!route)
+            return OA_OUT_OF_MEMORY;
+        atomic_store_explicit(&entry->route, route, memory_order_release);
+    }
+    struct oa_source *source;
+    int device;
+    binding->cpu = OA_ANY_CPU;
+    oa_status status = oa_device_source(traits, &source, &device);
+    if (status == OA_OK && !source)
+        status = oa_route_source(route, &source, &binding->cpu);
+    if (status != OA_OK)
+        return status;
+    unsigned access = traits->pool_size != 0 ? traits->access : OA_ACCESS_ALL;
+    struct oa_scope scope = oa_task_scope(access);
+    scope.device = device;
+    /* A thread moves from team to team, or to another default device, without a word. */
+    binding->handle = oa_pools_follow_teams(traits) || device != 0 ? 0 : traits->handle;
+    binding->alignment = traits->alignment;
+    struct oa_account *account =
+        oa_account_for(&entry->accounts, &scope, traits->handle, traits->pool_size);
+    /* Relaxed: see oa_heap_for. */
+    if (account && watch)
+        atomic_store_explicit(&account->watch, watch, memory_order_relaxed);
+    *heap = account ? oa_heap_for(account, source) : NULL;
+    if (*heap && (*heap)->watch && binding->handle != 0)
+        binding->handle |= OA_WATCHED_HANDLE;
+    return *heap ? OA_OK : OA_OUT_OF_MEMORY;
+}
+
+static oa_status try_allocator(struct oa_entry *entry, struct oa_watch *watch,
+                               struct oa_order *order)
+{
+    struct oa_binding binding = {0};
+    if (entry->descriptor.pinned && order->size > OA_SMALL_MAX)
+        oa_gpus_notice_program();
+    struct oa_heap *heap =
+        oa_fast_bound_heap(entry->descriptor.handle | (watch ? OA_WATCHED_HANDLE : 0));
+    oa_status status = heap ? OA_OK : choose_heap(entry, watch, &heap, &binding);
+    if (status != OA_OK)
+        return status;
+    const struct oa_block *old = order->old;
+    if (OA_UNLIKELY(heap->watch || (old && old->heap->watch)))
+        return oa_watched_serve(heap, binding.handle != 0 ? &binding : NULL, order);
+    if (old && old->heap == heap && oa_source_allows_resize(heap->source) &&
+        oa_block_resize(old, order->size, order->alignment)) {
+        order->block = old->base;
+        return OA_OK;
+    }
+    /* Within one pool, the old block's charge passes to the new one. */
+    bool same_pool = old && old->heap->account == heap->account;
+    struct oa_block_request request = {.size = order->size,
+                                       .alignment = order->alignment,
+                                       .prepaid = same_pool ? oa_min(old->size, order->size) : 0,
+                                       .growing = old && order->size > old->size,
+                                       .binding = binding.handle != 0 ? &binding : NULL};
+    status = oa_block_alloc(heap, &request, &order->block, &order->zeroed);
+    if (status == OA_OK && old) {
+        struct oa_block unused;
+        status = oa_contents_copy(order->block, old->base, oa_min(old->size, order->size));
+        if (status == OA_OK)
+            oa_block_free(old, request.prepaid);
+        else if (oa_block_at(order->block, &unused))
+            oa_block_free(&unused, request.prepaid);
+    }
+    return status;
+}
+
+/* ---- The chain ---- */
+
+/* A full pool is what the program asked for, and anyone who gets NULL can tell that memory ran out.
+ * Every other cause is news, once. */
+static void explain(const struct oa_descriptor *traits, size_t size, oa_status cause)
+{
+    /* Relaxed: it guards no data. */
+    static atomic_uint explained;
+    unsigned bit = 1U << cause;
+    if (cause == OA_POOL_FULL || cause == OA_OUT_OF_MEMORY ||
+        (atomic_load_explicit(&explained, memory_order_relaxed) & bit) ||
+        (atomic_fetch_or_explicit(&explained, bit, memory_order_relaxed) & bit))
+        return;
+    oa_warn("allocator %#" PRIx64 " (%s%s) cannot give %zu bytes: %s; %s (said only once)",
+            traits->handle, oa_space_name(traits->space), traits->pinned ? ", pinned" : "", size,
+            oa_status_text(cause),
+            traits->fallback == OA_FALLBACK_NULL        ? "returning NULL"
+            : traits->fallback == OA_FALLBACK_ALLOCATOR ? "trying its fb_data allocator"
+                                                        : "using default memory");
+}
+
+static struct oa_entry *fall_back(const struct oa_entry *entry, size_t size, oa_status cause)
+{
+    const struct oa_descriptor *traits = &entry->descriptor;
+    if (traits->fallback == OA_FALLBACK_ABORT) {
+        oa_warn("allocator %#" PRIx64 " (%s) cannot give %zu bytes: %s; aborting, as abort_fb asks",
+                traits->handle, oa_space_name(traits->space), size, oa_status_text(cause));
+        abort();
+    }
+    explain(traits, size, cause);
+    if (traits->fallback == OA_FALLBACK_NULL) {
+        oa_fail(cause);
+        return NULL;
+    }
+    if (traits->fallback == OA_FALLBACK_DEFAULT_MEM)
+        return oa_handle_last_resort();
+    struct oa_entry *next = oa_handle_find(traits->fallback_allocator);
+    if (next && next->serial < entry->serial)
+        return next;
+    oa_refuse(OA_BAD_ALLOCATOR,
+              "cannot allocate: allocator %#" PRIx64 ", the fb_data of %#" PRIx64 ", was destroyed",
+              traits->fallback_allocator, traits->handle);
+    return NULL;
+}
+
+static void note_borrowed_alignment(struct oa_entry *entry, size_t alignment)
+{
+    /* Relaxed: whoever reallocates the block got it after this. */
+    size_t known = atomic_load_explicit(&entry->borrowed_alignment, memory_order_relaxed);
+    while (known < alignment &&
+           !atomic_compare_exchange_weak_explicit(&entry->borrowed_alignment, &known, alignment,
+                                                  memory_order_relaxed, memory_order_relaxed))
+        continue;
+}
+
+static void note_refusal(const struct oa_entry *entry, struct oa_watch *watch,
+                         struct oa_order *order, oa_status status)
+{
+    unsigned cause =
+        status == OA_SPACE_FULL && order->met_limit ? OA_CAUSE_LIMIT : (unsigned)status;
+    oa_watch_refusal(watch, order->size, cause);
+    if (!order->origin.asked) {
+        order->origin.asked = watch;
+        order->origin.cause = cause;
+    }
+    /* The report that the abort brings on is to name the line. */
+    if (entry->descriptor.fallback == OA_FALLBACK_ABORT)
+        oa_watch_failed(order->size, &order->origin);
+}
+
+void *oa_serve(uint64_t handle, struct oa_order *order)
+{
+    struct oa_entry *entry = oa_allocator_entry(
+        handle != OA_NULL_HANDLE ? handle : oa_allocator_get_default(), "cannot allocate");
+    size_t trait_alignment = 0;
+    while (entry) {
+        trait_alignment = oa_max(trait_alignment, entry->descriptor.alignment);
+        order->alignment = oa_max(order->alignment, trait_alignment);
+        struct oa_watch *watch = oa_entry_watch(entry);
+        oa_status status = try_allocator(entry, watch, order);
+        if (OA_LIKELY(status == OA_OK)) {
+            if (trait_alignment > entry->descriptor.alignment)
+                note_borrowed_alignment(entry, trait_alignment);
+            return order->block;
+        }
+        if (watch)
+            note_refusal(entry, watch, order, status);
+        entry = fall_back(entry, order->size, status);
+    }
+    if (order->origin.asked)
+        oa_watch_failed(order->size, &order->origin);
+    return NULL;
+}

@@ -1,0 +1,158 @@
+#include "observe/survey.h"
+
+#include "machine/numa.h"
+#include "machine/system.h"
+
+enum {
+    MOST_SAMPLES = 65536, /* pages; more are sampled */
+    EAGER_SURVEYS = 64,   /* after these, only growth by a SHARE is worth another */
+    SHARE = 16
+};
+
+size_t oa_guard_size;
+
+/* ---- Walking ---- */
+
+static void visit_if_noted(const char *base, oa_block_visitor *visit, void *context)
+{
+    struct oa_block block;
+    if (oa_block_at(base, &block) && oa_noted_site(&block) != 0)
+        visit(&block, context);
+}
+
+static void visit_arena(struct oa_arena *arena, oa_block_visitor *visit, void *context)
+{
+    oa_store_lock(arena->store);
+    OA_LIST_EACH (link, &arena->extents) {
+        const struct oa_extent *extent = OA_ITEM(link, struct oa_extent, by_age);
+        size_t count = extent->state == OA_EXTENT_SLAB ? extent->block_count : 1;
+        for (size_t i = 0; i < count; i++)
+            visit_if_noted(extent->base + i * extent->block_size, visit, context);
+    }
+    oa_store_unlock(arena->store);
+}
+
+void oa_visit_blocks(oa_account_list *accounts, oa_block_visitor *visit, void *context)
+{
+    /* Acquire, each: see where heap.c and arena.c extend the lists. */
+    for (struct oa_account *account = atomic_load_explicit(accounts, memory_order_acquire); account;
+         account = account->next)
+        for (struct oa_heap *heap = atomic_load_explicit(&account->heaps, memory_order_acquire);
+             heap; heap = heap->next)
+            for (struct oa_arena *arena = atomic_load_explicit(&heap->arenas, memory_order_acquire);
+                 arena && heap->watch; arena = arena->next)
+                visit_arena(arena, visit, context);
+}
+
+/* ---- Locating ---- */
+
+struct survey {
+    struct oa_spread spread;
+    size_t stride;     /* pages for which one sample stands */
+    uint64_t random;   /* picks the sample, so that it does not keep step with an interleaving */
+    const char *batch; /* the pages whose nodes are known */
+    size_t batch_pages;
+    int nodes[OA_NUMA_BATCH];
+    size_t unsampled; /* bytes of small pieces that the next sample stands for */
+    bool refused;
+};
+
+static int64_t *share_of(struct oa_spread *spread, int node)
+{
+    if (node < 0)
+        return &spread->untouched;
+    uint32_t slot = 0;
+    while (slot < oa_ledger->node_count && oa_ledger->node_numbers[slot] != node)
+        slot++;
+    if (slot == oa_ledger->node_count && slot < OA_LEDGER_NODES)
+        oa_ledger->node_numbers[oa_ledger->node_count++] = node;
+    return slot < OA_LEDGER_NODES ? &spread->nodes[slot] : NULL;
+}
+
+/* Counts BYTES for the node at ADDRESS. END is how far it is worth looking ahead. */
+static void sample(struct survey *survey, const char *address, const char *end, size_t bytes)
+{
+    size_t page = oa_page_size();
+    if (((uintptr_t)address - (uintptr_t)survey->batch) / page >= survey->batch_pages) {
+        survey->batch = address - (uintptr_t)address % page;
+        survey->batch_pages =
+            oa_min(oa_round_up((size_t)(end - survey->batch), page) / page, OA_NUMA_BATCH);
+        survey->refused |=
+            oa_numa_locate(survey->batch, survey->batch_pages, survey->nodes) != OA_OK;
+    }
+    if (survey->refused)
+        return;
+    int64_t *share = share_of(&survey->spread, survey->nodes[(address - survey->batch) / page]);
+    if (share)
+        *share += (int64_t)bytes;
+}
+
+static void locate(const struct oa_block *block, void *context)
+{
+    struct survey *survey = context;
+    if (block->heap->source->provider->unreachable) {
+        survey->spread.on_device += (int64_t)oa_noted_size(block);
+        return;
+    }
+    size_t page = oa_page_size(), step = survey->stride * page;
+    const char *at = block->base, *end = at + oa_noted_size(block);
+    for (size_t bytes; at < end && !survey->refused; at += bytes) {
+        bytes = oa_min(step - (uintptr_t)at % page, (size_t)(end - at));
+        if (survey->stride == 1) {
+            sample(survey, at, block->extent->base + block->extent->size, bytes);
+        } else if ((survey->unsampled += bytes) >= step / 2) {
+            survey->random = survey->random * UINT64_C(6364136223846793005) + 1;
+            const char *address = at + (survey->random >> 16) % bytes;
+            sample(survey, address, address + 1, survey->unsampled);
+            survey->unsampled = 0;
+        }
+    }
+}
+
+static void take_survey(struct oa_watch *watch, int64_t live)
+{
+    struct survey survey = {.spread.live = live,
+                            .stride = (size_t)(live - 1) / oa_page_size() / MOST_SAMPLES + 1};
+    oa_visit_blocks(watch->accounts, locate, &survey);
+    /* A second look at the same peak, for pages touched since, may come a little below it. */
+    bool replaces = live >= watch->widest.live || watch->widest.live == watch->spread.live;
+    if (survey.spread.live < watch->spread.live)
+        survey.spread.live = watch->spread.live;
+    watch->spread = survey.spread;
+    if (replaces)
+        watch->widest = survey.spread;
+}
+
+/* ---- When ---- */
+
+int64_t oa_survey_threshold(const struct oa_watch *watch)
+{
+    if (!watch->accounts)
+        return INT64_MAX;
+    return watch->spread.live + (watch->surveys < EAGER_SURVEYS ? 0 : watch->spread.live / SHARE);
+}
+
+static bool may_have_been_touched(const struct oa_watch *watch, int64_t live)
+{
+    return watch->accounts && live >= watch->spread.live - watch->spread.live / SHARE &&
+           watch->spread.untouched > live / SHARE;
+}
+
+void oa_survey_if_due(struct oa_watch *watch, int64_t live, int64_t leaving)
+{
+    if (live > oa_survey_threshold(watch)) {
+        watch->surveys++;
+        watch->retries[0] = watch->retries[1] = 0;
+        take_survey(watch, live);
+    } else if (may_have_been_touched(watch, live) &&
+               oa_is_power_of_two(++watch->retries[leaving > live / SHARE])) {
+        take_survey(watch, live);
+    }
+}
+
+void oa_survey_if_at_peak(struct oa_watch *watch, int64_t live)
+{
+    if (watch->accounts && live > 0 &&
+        (live >= watch->spread.live || may_have_been_touched(watch, live)))
+        take_survey(watch, live);
+}
