@@ -43,6 +43,7 @@ bool is_lockstep(void)
 static void load(void)
 {
     static char image[MIB];
+    // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the variable is meant to choose it
     void *library = dlopen(setting("GPUSIM_ENGINE"), RTLD_NOW);
     FILE *file = fopen(setting("KERNELS"), "rb");
     CHECK(library && file);

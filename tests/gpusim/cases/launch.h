@@ -12,6 +12,7 @@ enum { DATA_WORDS = 4096, SEEDS = 4 };
 extern uint64_t data[DATA_WORDS];
 
 /* Clears the data before each round. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a variable
 #define EACH_SEED(seed) for (int seed = 1; use_seed(seed); (seed)++)
 bool use_seed(int seed);
 

@@ -23,9 +23,11 @@ enum {
 
 typedef uint64_t lane_mask;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a variable
 #define EACH_LANE(lane, warp, mask)                                                                \
     for (struct lane *lane = first_lane(warp, mask); (lane);                                       \
          (lane) = first_lane(warp, (mask) & -(lane)->bit & ~(lane)->bit))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* A chain of calls. Equal chains are one object. */
 struct frame {

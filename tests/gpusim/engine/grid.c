@@ -27,6 +27,7 @@ static void fill_with_garbage(void)
 {
     uint64_t *window = (uint64_t *)GPUSIM_SHARED_BASE, garbage = draw();
     for (size_t i = 0; i * sizeof *window < gpu.shared_bytes; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.FixedAddressDereference): reserve_memory has mapped it
         window[i] = (garbage += 0x9e3779b97f4a7c15) | 0x0101010101010101;
 }
 

@@ -19,7 +19,7 @@ static bool read_setting(const char *name, uint64_t *value)
         return true;
     errno = 0;
     *value = strtoull(text, &end, 10);
-    if (errno || end == text || end[strspn(end, " \t\r\n")] || strchr(text, '-')) {
+    if (errno || end == text || strspn(end, " \t\r\n") != strlen(end) || strchr(text, '-')) {
         complain("%s must be a whole number", name);
         return false;
     }

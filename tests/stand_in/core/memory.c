@@ -74,8 +74,8 @@ static struct allocation *record(enum kind object_kind, enum stand_in_memory kin
 struct allocation *allocate(enum stand_in_memory kind, int device, size_t size, uint64_t owner)
 {
     bool is_on_device = kind == STAND_IN_DEVICE || kind == STAND_IN_GLOBAL;
-    size_t room = is_on_device ? settings.memory - bytes_in_use(kind, device)
-                               : settings.host_memory - bytes_in_use(kind, STAND_IN_ALL_DEVICES);
+    size_t room = is_on_device ? settings.memory - usage[kind][device].now
+                               : settings.host_memory - usage[kind][TOTAL].now;
     struct span span = {.size = size}, reserved;
     if (size > room || !reserve_addresses(size, settings.alignment, &reserved, &span.start))
         return NULL;

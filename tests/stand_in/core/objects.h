@@ -41,7 +41,7 @@ __attribute__((returns_nonnull)) void *create_object(enum kind kind, size_t size
 /* NULL if there is no such object of that kind, or no longer. */
 void *find_object(enum kind kind, uint64_t id);
 
-void destroy_object(void *object);
+void destroy_object(void *record);
 void destroy_owned(uint64_t owner);
 
 void *oldest_object(enum kind kind);

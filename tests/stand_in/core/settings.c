@@ -33,10 +33,10 @@ size_t parse_number(const char *variable, const char *text, size_t limit)
 {
     static const char units[] = "KMG";
     char *end;
-    size_t number = strtoul(text, &end, isdigit(*text) && tolower(text[1]) == 'x' ? 16 : 10);
+    size_t number = strtoul(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
     const char *unit = *end ? strchr(units, toupper(*end)) : NULL;
     int shift = unit ? 10 * (int)(unit - units + 1) : 0;
-    if (!isdigit(*text) || end[unit != NULL] || number > limit >> shift)
+    if (strspn(text, "0123456789") == 0 || strlen(end) != (unit != NULL) || number > limit >> shift)
         stop("STAND_IN_%s: \"%s\" is not a number up to %zu", variable, text, limit);
     return number << shift;
 }

@@ -181,6 +181,7 @@ int main(int count, char **arguments)
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     if (pthread_create(&watcher, &attributes, end_with_the_program, NULL) != 0)
         errx(EXIT_FAILURE, "cannot start a thread");
+    // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the variable is meant to choose it
     void *library = dlopen(getenv("GPUSIM_ENGINE"), RTLD_NOW);
     if (!library || !(engine = dlsym(library, "gpusim_engine")))
         errx(EXIT_FAILURE, "GPUSIM_ENGINE: %s", dlerror());
