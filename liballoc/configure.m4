@@ -23,10 +23,10 @@ AC_ARG_VAR([CUDA_HOME], [a CUDA toolkit or conda environment (default: /usr/loca
 OA_OPTIONAL([cuda], [WITH_CUDA], [
 for oa_root in ${CUDA_HOME:-/usr/local/cuda /usr}; do
     for oa_folder in "$oa_root/include" "$oa_root"/targets/*/include; do
-        AS_IF([test "$found" = no && test -r "$oa_folder/cuda.h"],
+        AS_IF([test "$found" = no && grep -qs cuStreamGetId "$oa_folder/cuda.h"],
             [found=yes CUDA_ROOT=$oa_root CUDA_CPPFLAGS="-idirafter $oa_folder"])
     done
-done], [NVIDIA GPUs (cuda.h)])
+done], [NVIDIA GPUs (cuda.h of CUDA 12 or later)])
 AC_SUBST([CUDA_ROOT])
 AC_SUBST([CUDA_CPPFLAGS])
 OA_OPTIONAL([hsa], [WITH_HSA], [AC_CHECK_HEADER([hsa/hsa_ext_amd.h], [found=yes])],

@@ -32,6 +32,8 @@ libcore_la_SOURCES = \
 	liballoc/allocator/lifecycle.h \
 	liballoc/allocator/notation.c \
 	liballoc/allocator/notation.h \
+	liballoc/allocator/ordered.c \
+	liballoc/allocator/ordered.h \
 	liballoc/allocator/overrides.c \
 	liballoc/allocator/overrides.h \
 	liballoc/allocator/plan.c \
@@ -87,6 +89,8 @@ libcore_la_SOURCES = \
 	liballoc/heap/metadata.h \
 	liballoc/heap/page_map.c \
 	liballoc/heap/page_map.h \
+	liballoc/heap/parking.c \
+	liballoc/heap/parking.h \
 	liballoc/heap/pinning.c \
 	liballoc/heap/pinning.h \
 	liballoc/heap/pressure.c \
@@ -110,6 +114,7 @@ libcore_la_SOURCES = \
 	liballoc/machine/driver.h \
 	liballoc/machine/gpu.c \
 	liballoc/machine/gpu.h \
+	liballoc/machine/hip_calls.h \
 	liballoc/machine/hsa_driver.h \
 	liballoc/machine/loaded.c \
 	liballoc/machine/loaded.h \
@@ -123,6 +128,7 @@ libcore_la_SOURCES = \
 	liballoc/machine/openmp.h \
 	liballoc/machine/registration.c \
 	liballoc/machine/registration.h \
+	liballoc/machine/stream.h \
 	liballoc/machine/system.c \
 	liballoc/machine/system.h \
 	liballoc/machine/topology.c \
@@ -147,12 +153,13 @@ else
 libcore_la_SOURCES += liballoc/provider/memkind_absent.c
 endif
 if WITH_CUDA
-libcore_la_SOURCES += liballoc/machine/cuda_driver.c
+libcore_la_SOURCES += liballoc/machine/cuda_driver.c liballoc/machine/cuda_stream.c
 else
 libcore_la_SOURCES += liballoc/machine/cuda_absent.c
 endif
 if WITH_HSA
-libcore_la_SOURCES += liballoc/machine/hsa_driver.c liballoc/machine/hsa_memory.c
+libcore_la_SOURCES += liballoc/machine/hip_stream.c liballoc/machine/hsa_driver.c \
+	liballoc/machine/hsa_memory.c
 else
 libcore_la_SOURCES += liballoc/machine/hsa_absent.c
 endif

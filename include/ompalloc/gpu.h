@@ -46,6 +46,22 @@ OA_PUBLIC oa_status oa_gpu_space(enum oa_gpu_driver driver, int ordinal, enum oa
  * gives back what it can. Zero for any other space. */
 OA_PUBLIC size_t oa_gpu_reserved(oa_space space);
 
+/* ---- In a stream's order ----
+ *
+ * STREAM is a cudaStream_t or CUstream, or on AMD's GPUs a hipStream_t of the current device. NULL
+ * is the legacy default stream, whatever the compiler's options. Both calls refuse a stream that a
+ * graph is being captured from. They mix freely with oa_alloc and oa_free. */
+
+/* Device memory may come from an earlier oa_gpu_free_async on the same stream, so it is for the
+ * work that is queued on STREAM from now on, and for work that waits for that. Memory that the CPU
+ * reaches may be used at once. */
+OA_PUBLIC void *oa_gpu_alloc_async(size_t size, oa_allocator allocator, void *stream);
+
+/* Frees any block of ompalloc's, which the work queued on STREAM so far may go on using. No other
+ * stream gets it before that work is done. oa_trim, oa_destroy_allocator and a request that would
+ * otherwise fail wait for that work. After a failure a live block is still live. */
+OA_PUBLIC oa_status oa_gpu_free_async(void *block, void *stream);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,5 +1,6 @@
 /* The functions of ompalloc/gpu.h. */
 #include "allocator/devices.h"
+#include "allocator/ordered.h"
 #include "allocator/process.h"
 
 static bool check_driver(enum oa_gpu_driver driver)
@@ -47,4 +48,14 @@ oa_status oa_gpu_space(enum oa_gpu_driver driver, int ordinal, enum oa_gpu_memor
 size_t oa_gpu_reserved(oa_space space)
 {
     return oa_gpu_space_reserved(space);
+}
+
+void *oa_gpu_alloc_async(size_t size, oa_allocator allocator, void *stream)
+{
+    return oa_allocate_in_order(size, allocator, stream, OA_CALLER);
+}
+
+oa_status oa_gpu_free_async(void *block, void *stream)
+{
+    return oa_release_in_order(block, stream, OA_CALLER);
 }

@@ -9,6 +9,7 @@
 #include "allocator/spaces.h"
 #include "allocator/task.h"
 #include "heap/block.h"
+#include "heap/parking.h"
 #include "heap/region.h"
 #include "machine/openmp.h"
 
@@ -130,6 +131,10 @@ oa_status oa_allocator_destroy(uint64_t handle, const void *caller)
         return OA_OK;
     if (handle < OA_FIRST_USER_INDEX && oa_handle_find(handle))
         return oa_refuse(OA_BAD_ALLOCATOR, "cannot destroy: allocator %" PRIu64 " is predefined",
+                         handle);
+    if (!oa_parking_drain(handle))
+        return oa_refuse(OA_DRIVER_ERROR,
+                         "cannot destroy: a stream may still use blocks of allocator %#" PRIx64,
                          handle);
     struct oa_entry *entry = oa_handle_revoke(handle);
     if (!entry)

@@ -138,12 +138,12 @@ struct oa_descriptor oa_default_descriptor(oa_space space)
     enum { GPU_ALIGNMENT = 256 };
     bool for_gpu = oa_space_needs_device(space) || oa_space_behind(space) != space;
     bool falls_back = !for_gpu || space == OA_SPACE_GNU_MANAGED;
-    return (struct oa_descriptor){
-        .alignment = oa_space_needs_device(space) ? GPU_ALIGNMENT : OA_MIN_ALIGNMENT,
-        .space = (uint32_t)space,
-        .access = OA_ACCESS_ALL,
-        .fallback = falls_back ? OA_FALLBACK_DEFAULT_MEM : OA_FALLBACK_NULL,
-        .partition = OA_PARTITION_ENVIRONMENT};
+    return (struct oa_descriptor){.alignment = for_gpu ? GPU_ALIGNMENT : OA_MIN_ALIGNMENT,
+                                  .space = (uint32_t)space,
+                                  .access = OA_ACCESS_ALL,
+                                  .fallback =
+                                      falls_back ? OA_FALLBACK_DEFAULT_MEM : OA_FALLBACK_NULL,
+                                  .partition = OA_PARTITION_ENVIRONMENT};
 }
 
 oa_status oa_traits_apply(struct oa_descriptor *descriptor, size_t count,

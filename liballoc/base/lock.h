@@ -4,6 +4,7 @@
 #define OA_BASE_LOCK_H
 
 #include <pthread.h>
+#include <stdbool.h>
 
 #include "base/bits.h"
 
@@ -30,6 +31,13 @@ static inline bool oa_lock_until(oa_mutex *mutex, const struct timespec *deadlin
     bool locked = pthread_mutex_timedlock(mutex, deadline) == 0;
     oa_locks_held += locked;
     return locked;
+}
+
+static inline bool oa_try_lock(oa_mutex *mutex)
+{
+    bool is_taken = pthread_mutex_trylock(mutex) == 0;
+    oa_locks_held += is_taken;
+    return is_taken;
 }
 
 static inline void oa_unlock(oa_mutex *mutex)

@@ -221,6 +221,17 @@ bool oa_arena_put_block(struct oa_extent *extent)
     return live;
 }
 
+bool oa_arena_set_block_live(struct oa_extent *extent, bool live)
+{
+    struct oa_store *store = extent->arena->store;
+    oa_store_lock(store);
+    bool changes = live || extent->state == OA_EXTENT_BLOCK;
+    if (changes)
+        extent->state = live ? OA_EXTENT_BLOCK : OA_EXTENT_TAKEN;
+    oa_store_unlock(store);
+    return changes;
+}
+
 bool oa_arena_resize_block(struct oa_extent *extent, size_t size)
 {
     struct oa_store *store = extent->arena->store;

@@ -41,6 +41,9 @@ oa_status oa_arena_take_block(struct oa_arena *arena, size_t size, size_t alignm
 /* False if another thread has just freed it too. */
 bool oa_arena_put_block(struct oa_extent *extent);
 
+/* See oa_block_set_live. */
+bool oa_arena_set_block_live(struct oa_extent *extent, bool live);
+
 /* False if the block cannot have SIZE bytes where it lies. */
 bool oa_arena_resize_block(struct oa_extent *extent, size_t size);
 

@@ -2,6 +2,7 @@
 
 #include "heap/cache.h"
 #include "heap/page_map.h"
+#include "heap/parking.h"
 #include "heap/pressure.h"
 
 /* ---- Pools ---- */
@@ -127,11 +128,9 @@ static oa_status alloc_extent(struct oa_heap *heap, struct oa_lane *lane,
     return take_extent(heap, NULL, request, block, zeroed);
 }
 
-oa_status oa_block_alloc(struct oa_heap *heap, const struct oa_block_request *request, void **block,
-                         bool *zeroed)
+static oa_status charge_and_take(struct oa_heap *heap, const struct oa_block_request *request,
+                                 void **block, bool *zeroed)
 {
-    if (request->size > OA_BLOCK_MAX)
-        return OA_OUT_OF_MEMORY;
     struct oa_lane *lane = oa_cache_open_lane(heap);
     if (lane && request->binding)
         oa_lane_bind(lane, request->binding);
@@ -149,8 +148,24 @@ oa_status oa_block_alloc(struct oa_heap *heap, const struct oa_block_request *re
     return status;
 }
 
+oa_status oa_block_alloc(struct oa_heap *heap, const struct oa_block_request *request, void **block,
+                         bool *zeroed)
+{
+    if (request->size > OA_BLOCK_MAX)
+        return OA_OUT_OF_MEMORY;
+    /* One try follows even if nothing was left to free, since another thread may just have. */
+    for (bool may_be_more = true;;) {
+        oa_status status = charge_and_take(heap, request, block, zeroed);
+        if (OA_LIKELY(status == OA_OK) || !may_be_more || !oa_parking_is_used() ||
+            (status != OA_POOL_FULL && !trimming_may_help(status)))
+            return status;
+        may_be_more = oa_parking_relieve(heap, request->size, status);
+    }
+}
+
 void oa_blocks_trim(void)
 {
+    oa_parking_trim();
     trim(true);
 }
 
@@ -225,6 +240,14 @@ bool oa_block_free(const struct oa_block *block, size_t kept)
     oa_cache_close_lane(lane);
     /* A refusal leaves every stack without room, so the first free after it comes this way. */
     oa_pressure_note_release(heap->source);
+    return true;
+}
+
+bool oa_block_set_live(const struct oa_block *block, bool live)
+{
+    if (!block->tag)
+        return oa_arena_set_block_live(block->extent, live);
+    oa_tag_set(block->tag, block->heap->pooled, live ? block->size : 0);
     return true;
 }
 

@@ -26,7 +26,7 @@ struct oa_block {
 
 enum oa_pointer_kind { OA_POINTER_FOREIGN, OA_POINTER_FREED, OA_POINTER_LIVE };
 
-/* Gives up all that is merely retained before it fails for lack of memory. */
+/* Gives up all that is merely retained or parked before it fails for lack of memory. */
 oa_status oa_block_alloc(struct oa_heap *heap, const struct oa_block_request *request, void **block,
                          bool *zeroed);
 
@@ -39,10 +39,14 @@ enum oa_pointer_kind oa_block_around(const void *pointer, struct oa_block *block
 /* KEPT bytes stay charged to the pool. False if another thread has just freed it too. */
 bool oa_block_free(const struct oa_block *block, size_t kept);
 
+/* Makes a block look freed, though the heap does not have it back, or live again. False if another
+ * thread has just freed it. */
+bool oa_block_set_live(const struct oa_block *block, bool live);
+
 /* Changes the size without moving the block, or returns false. */
 bool oa_block_resize(const struct oa_block *block, size_t size, size_t alignment);
 
-/* Gives all cached blocks and retained memory back to the providers. */
+/* Gives all parked and cached blocks and retained memory back to the providers. */
 void oa_blocks_trim(void);
 
 #endif

@@ -69,10 +69,9 @@ static oa_status copy_through_host(struct end ends[2], size_t size, struct oa_co
         status = copy_part(&ends[0], &ends[1], done, oa_min(step, size - done), complaint);
     while (ready-- > 0) {
         const struct oa_gpu *gpu = ends[ready].gpu;
-        struct oa_complaint later;
-        if (gpu &&
-            gpu->operations->release(gpu, OA_GPU_PINNED, ends[ready].bounce, &later) != OA_OK)
-            oa_warn("%s: %s", gpu->space_names[OA_GPU_PINNED], later.text);
+        if (gpu)
+            OA_GIVE_UP("cannot free GPU memory", gpu->operations->release, gpu, OA_GPU_PINNED,
+                       ends[ready].bounce);
     }
     return status;
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "machine/driver.h"
+#include "machine/stream.h"
 
 #define CALL(function, ...) OA_CUDA_CALL(gpu, gpu->calls, complaint, function, __VA_ARGS__)
 
@@ -53,20 +54,23 @@ static CUresult free_on_host(const struct oa_cuda_calls *calls, void *base)
     return calls->cuMemFreeHost(base);
 }
 
+/* The program may have unregistered it, or reset the device. */
 static CUresult unregister(const struct oa_cuda_calls *calls, void *base)
 {
-    return calls->cuMemHostUnregister(base);
+    CUresult result = calls->cuMemHostUnregister(base);
+    return result == CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED ? CUDA_SUCCESS : result;
 }
 
-static oa_status give_up(const struct oa_cuda_gpu *gpu, const char *name,
-                         CUresult (*call)(const struct oa_cuda_calls *calls, void *base),
-                         void *base, struct oa_complaint *complaint)
+oa_status oa_cuda_finish_with(const struct oa_gpu *self, const char *name,
+                              CUresult (*call)(const struct oa_cuda_calls *calls, void *object),
+                              void *object, struct oa_complaint *complaint)
 {
+    const struct oa_cuda_gpu *gpu = oa_cuda_gpu(self);
     /* Relaxed: see oa_cuda_enter. */
     CUresult result =
         gpu->calls->cuCtxPushCurrent(atomic_load_explicit(&gpu->context, memory_order_relaxed));
     if (result == CUDA_SUCCESS) {
-        result = call(gpu->calls, base);
+        result = call(gpu->calls, object);
         oa_cuda_leave(gpu);
     } else {
         name = "cuCtxPushCurrent";
@@ -77,9 +81,9 @@ static oa_status give_up(const struct oa_cuda_gpu *gpu, const char *name,
 static oa_status release(const struct oa_gpu *self, enum oa_gpu_memory memory, void *base,
                          struct oa_complaint *complaint)
 {
-    const struct oa_cuda_gpu *gpu = oa_cuda_gpu(self);
-    return memory == OA_GPU_PINNED ? give_up(gpu, "cuMemFreeHost", free_on_host, base, complaint)
-                                   : give_up(gpu, "cuMemFree", free_on_device, base, complaint);
+    return memory == OA_GPU_PINNED
+               ? oa_cuda_finish_with(self, "cuMemFreeHost", free_on_host, base, complaint)
+               : oa_cuda_finish_with(self, "cuMemFree", free_on_device, base, complaint);
 }
 
 /* These two use the default stream, and so come after the program's own cuMemcpy and cuMemset,
@@ -88,8 +92,12 @@ static oa_status release(const struct oa_gpu *self, enum oa_gpu_memory memory, v
 static oa_status finish(const struct oa_cuda_gpu *gpu, oa_status status,
                         struct oa_complaint *complaint)
 {
-    if (status == OA_OK)
+    if (status == OA_OK) {
         status = CALL(cuStreamSynchronize, NULL);
+        /* The error may be of earlier work, and the caller is about to free the buffers. */
+        if (status != OA_OK)
+            gpu->calls->cuStreamSynchronize(NULL);
+    }
     oa_cuda_leave(gpu);
     return status;
 }
@@ -133,7 +141,7 @@ static oa_status register_range(const struct oa_gpu *self, void *base, size_t si
 static oa_status unregister_range(const struct oa_gpu *self, void *base,
                                   struct oa_complaint *complaint)
 {
-    return give_up(oa_cuda_gpu(self), "cuMemHostUnregister", unregister, base, complaint);
+    return oa_cuda_finish_with(self, "cuMemHostUnregister", unregister, base, complaint);
 }
 
 static const struct oa_gpu_operations operations = {
@@ -144,6 +152,7 @@ static const struct oa_gpu_operations operations = {
     .copy = copy,
     .register_range = register_range,
     .unregister_range = unregister_range,
+    .streams = &oa_cuda_streams,
 };
 
 /* ---- Finding the GPUs ---- */

@@ -13,12 +13,14 @@
     each(cuDeviceGetCount) each(cuDeviceGet) each(cuDeviceGetName) each(cuDeviceGetUuid)           \
     each(cuDeviceGetAttribute) each(cuDeviceTotalMem)                                              \
     each(cuDevicePrimaryCtxRetain) each(cuDevicePrimaryCtxRelease)                                 \
+    each(cuDevicePrimaryCtxGetState) each(cuCtxGetCurrent) each(cuCtxGetDevice)                    \
     each(cuCtxPushCurrent) each(cuCtxPopCurrent)                                                   \
     each(cuMemAlloc) each(cuMemAllocManaged) each(cuMemFree)                                       \
     each(cuMemHostAlloc) each(cuMemFreeHost)                                                       \
     each(cuMemHostRegister) each(cuMemHostUnregister)                                              \
     each(cuMemcpyAsync) each(cuMemsetD8Async)                                                      \
     each(cuStreamCreate) each(cuStreamDestroy) each(cuStreamSynchronize) each(cuStreamGetCtx)      \
+    each(cuStreamGetId) each(cuStreamIsCapturing)                                                  \
     each(cuEventCreate) each(cuEventDestroy) each(cuEventRecord) each(cuEventQuery)                \
     each(cuEventSynchronize)
 /* clang-format on */
@@ -76,10 +78,23 @@ static inline oa_status oa_cuda_enter(const struct oa_cuda_gpu *gpu, struct oa_c
                         atomic_load_explicit(&gpu->context, memory_order_relaxed));
 }
 
-static inline void oa_cuda_leave(const struct oa_cuda_gpu *gpu)
+static inline oa_status oa_cuda_pop(const struct oa_cuda_gpu *gpu, struct oa_complaint *complaint)
 {
     CUcontext popped;
-    gpu->calls->cuCtxPopCurrent(&popped);
+    CUresult result = gpu->calls->cuCtxPopCurrent(&popped);
+    return oa_cuda_is_gone(result)
+               ? OA_OK
+               : oa_cuda_check(gpu->calls, "cuCtxPopCurrent", result, complaint);
 }
+
+static inline void oa_cuda_leave(const struct oa_cuda_gpu *gpu)
+{
+    OA_GIVE_UP("cannot restore the current context", oa_cuda_pop, gpu);
+}
+
+/* Makes a CALL in the GPU's context that is as good as done if the driver is gone. */
+oa_status oa_cuda_finish_with(const struct oa_gpu *self, const char *name,
+                              CUresult (*call)(const struct oa_cuda_calls *calls, void *object),
+                              void *object, struct oa_complaint *complaint);
 
 #endif

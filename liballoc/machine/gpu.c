@@ -17,8 +17,8 @@ static const struct oa_driver *const drivers[OA_GPU_DRIVERS] = {&oa_cuda_driver,
 static _Atomic(const struct oa_roster *) rosters[OA_GPU_DRIVERS];
 static _Atomic(const struct oa_gpu *) first_open[OA_GPU_DRIVERS];
 
-/* Relaxed, both: only a child reads the first, and it writes the second while it has one thread. */
-static atomic_bool driver_was_loaded, lost;
+/* Relaxed, all: only a child reads the first, and it writes the others while it has one thread. */
+static atomic_bool driver_was_loaded, lost, is_child;
 
 const char *oa_gpu_driver_name(enum oa_gpu_driver driver)
 {
@@ -135,7 +135,9 @@ const struct oa_gpu *oa_driver_gpu_in_use(enum oa_gpu_driver driver)
 struct oa_gpu *oa_driver_gpu_of_program(enum oa_gpu_driver driver)
 {
     static struct oa_loaded libraries[OA_GPU_DRIVERS];
-    const char *file = oa_gpus_are_lost() ? NULL : drivers[driver]->file;
+    /* The parent may have started the driver without ompalloc. */
+    bool may_ask = !atomic_load_explicit(&is_child, memory_order_relaxed);
+    const char *file = may_ask ? drivers[driver]->file : NULL;
     void *library = file ? oa_loaded_library(&libraries[driver], file) : NULL;
     int ordinal = library ? drivers[driver]->ordinal_of_program(library) : -1;
     return ordinal >= 0 ? oa_driver_gpu(driver, ordinal) : NULL;
@@ -143,6 +145,7 @@ struct oa_gpu *oa_driver_gpu_of_program(enum oa_gpu_driver driver)
 
 void oa_gpus_after_fork(void)
 {
+    atomic_store_explicit(&is_child, true, memory_order_relaxed);
     if (atomic_load_explicit(&driver_was_loaded, memory_order_relaxed))
         atomic_store_explicit(&lost, true, memory_order_relaxed);
 }

@@ -49,7 +49,22 @@ struct oa_gpu_operations {
                                 struct oa_complaint *complaint);
     oa_status (*unregister_range)(const struct oa_gpu *gpu, void *base,
                                   struct oa_complaint *complaint);
+
+    const struct oa_stream_operations *streams;
 };
+
+/* Calls an OPERATION that gives something back to a driver, and tells of a failure after the words
+ * in WHAT. A call may fail only to report an error of earlier work, so it has a second try. */
+#define OA_GIVE_UP(what, operation, ...)                                                           \
+    do {                                                                                           \
+        struct oa_complaint trouble;                                                               \
+        if ((operation)(__VA_ARGS__, &trouble) != OA_OK)                                           \
+            oa_warn("%s%s: %s", what,                                                              \
+                    (operation)(__VA_ARGS__, &(struct oa_complaint){0}) == OA_OK                   \
+                        ? " at the first try"                                                      \
+                        : "",                                                                      \
+                    trouble.text);                                                                 \
+    } while (0)
 
 /* Such as "cuda" and "device". */
 const char *oa_gpu_driver_name(enum oa_gpu_driver driver);
@@ -66,7 +81,7 @@ oa_status oa_gpu_open(struct oa_gpu *gpu, struct oa_complaint *complaint);
 const struct oa_gpu *oa_driver_gpu_in_use(enum oa_gpu_driver driver);
 
 /* The GPU that the calling thread works with through a driver that the program itself has started,
- * or NULL. Loads and starts no driver. */
+ * or NULL. Loads and starts no driver, and in a forked child calls none. */
 struct oa_gpu *oa_driver_gpu_of_program(enum oa_gpu_driver driver);
 
 /* A child cannot use the driver of the parent that forked it, and must not even free through it. */

@@ -33,6 +33,7 @@ struct oa_hsa_gpu {
     hsa_agent_t agent;
     hsa_agent_t host;                             /* the CPU that owns the host's pools below */
     hsa_amd_memory_pool_t pools[OA_GPU_MEMORIES]; /* OA_GPU_PINNED's is fit for kernel arguments */
+    uint64_t sharers[OA_GPU_MEMORIES];            /* a bit for each GPU that may reach the pool */
     const struct oa_roster *roster;               /* all of the runtime's GPUs */
 };
 
@@ -72,15 +73,6 @@ static inline hsa_signal_value_t oa_hsa_wait(const struct oa_hsa_calls *calls, h
                                                  HSA_WAIT_STATE_BLOCKED);
     while (value >= 1);
     return value;
-}
-
-/* Whether the GPU has access to POOL, or can be given it. */
-static inline bool oa_hsa_may_reach(const struct oa_hsa_gpu *gpu, hsa_amd_memory_pool_t pool)
-{
-    hsa_amd_memory_pool_access_t access = HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
-    gpu->calls->hsa_amd_agent_memory_pool_get_info(gpu->agent, pool,
-                                                   HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS, &access);
-    return access != HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
 }
 
 #endif

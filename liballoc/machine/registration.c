@@ -51,10 +51,9 @@ static void drop(struct range *range)
 {
     for (int driver = 0; driver < OA_GPU_DRIVERS; driver++) {
         const struct oa_gpu *gpu = oa_driver_gpu_in_use(driver);
-        struct oa_complaint complaint;
-        if (range->addresses[driver] &&
-            gpu->operations->unregister_range(gpu, range->base, &complaint) != OA_OK)
-            oa_warn("cannot unregister pinned memory: %s", complaint.text);
+        if (range->addresses[driver])
+            OA_GIVE_UP("cannot unregister pinned memory", gpu->operations->unregister_range, gpu,
+                       range->base);
     }
     tdelete(range, &ranges, compare);
     free(range);

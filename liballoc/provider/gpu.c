@@ -32,10 +32,8 @@ static oa_status take_piece(struct oa_gpu_provider *provider, size_t size, void 
 static void give_piece(struct oa_gpu_provider *provider, void *piece, size_t size)
 {
     const struct oa_gpu *gpu = provider->base.gpu;
-    struct oa_complaint complaint;
     atomic_fetch_sub_explicit(&provider->reserved, size, memory_order_relaxed);
-    if (gpu->operations->release(gpu, provider->memory, piece, &complaint) != OA_OK)
-        oa_warn("%s: %s", gpu->space_names[provider->memory], complaint.text);
+    OA_GIVE_UP("cannot free GPU memory", gpu->operations->release, gpu, provider->memory, piece);
 }
 
 static oa_status map_padded(struct oa_gpu_provider *provider, size_t size, size_t alignment,
