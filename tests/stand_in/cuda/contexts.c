@@ -203,7 +203,11 @@ CUresult cuCtxSetCurrent(CUcontext ctx)
 
 CUresult cuCtxGetCurrent(CUcontext *pctx)
 {
-    STARTED_CALL();
+    FALLIBLE_CALL();
+    /* It is a fair way to ask whether the driver is started. */
+    if (!is_started())
+        return CUDA_ERROR_NOT_INITIALIZED;
+    TRY(check_started());
     REQUIRE_VALUE(pctx);
     *pctx = depth ? stack[depth - 1] : NULL;
     return CUDA_SUCCESS;

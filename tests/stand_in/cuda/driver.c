@@ -15,6 +15,11 @@ static void shut_down(void)
     has_shut_down = true;
 }
 
+bool is_started(void)
+{
+    return has_started;
+}
+
 CUresult check_started(void)
 {
     if (has_shut_down)

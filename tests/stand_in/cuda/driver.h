@@ -24,6 +24,7 @@ enum { PLAIN, STREAM_ORDERED };
 struct stream {
     struct object object;
     unsigned flags;
+    bool is_capturing;
     uint64_t tail; /* the ticket of its latest work */
 };
 
@@ -39,6 +40,7 @@ struct context {
     uint64_t orphans; /* a ticket for the work of blocking streams that are destroyed */
 };
 
+bool is_started(void);
 CUresult check_started(void);
 CUresult check_device(CUdevice device);
 CUresult find_context(CUcontext handle, struct context **context);

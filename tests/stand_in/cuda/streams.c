@@ -67,6 +67,8 @@ static void order_after_blocking(struct work *work, enum kind kind)
 void enqueue(struct stream *stream, struct work *work)
 {
     struct context *context = context_of(&stream->object);
+    if (stream->is_capturing)
+        stop("the stand-in cannot capture work in a graph");
     work->object.owner = context->object.id;
     order_after(work, stream->tail);
     if (stream == &context->default_stream) {
@@ -166,7 +168,27 @@ CUresult cuStreamIsCapturing(CUstream hStream, CUstreamCaptureStatus *captureSta
 {
     STREAM_CALL(hStream);
     REQUIRE_VALUE(captureStatus);
-    *captureStatus = CU_STREAM_CAPTURE_STATUS_NONE;
+    *captureStatus =
+        stream->is_capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+    return CUDA_SUCCESS;
+}
+
+/* There are no graphs: a capture is only a state, in which the stream takes no work. */
+CUresult cuStreamBeginCapture(CUstream hStream, CUstreamCaptureMode mode)
+{
+    STREAM_CALL(hStream);
+    (void)mode;
+    REQUIRE_VALUE(stream != &context->default_stream && !stream->is_capturing);
+    stream->is_capturing = true;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream hStream, CUgraph *phGraph)
+{
+    STREAM_CALL(hStream);
+    REQUIRE_VALUE(phGraph && stream->is_capturing);
+    stream->is_capturing = false;
+    *phGraph = NULL;
     return CUDA_SUCCESS;
 }
 

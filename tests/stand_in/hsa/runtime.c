@@ -45,7 +45,10 @@ uint64_t timestamp(void)
 
 hsa_status_t hsa_system_get_info(hsa_system_info_t attribute, void *value)
 {
-    STARTED_CALL();
+    FALLIBLE_CALL();
+    /* It is a fair way to ask whether the runtime is started. */
+    if (!is_started())
+        return HSA_STATUS_ERROR_NOT_INITIALIZED;
     REQUIRE_ARGUMENT(value);
     switch (attribute) {
         // NOLINTBEGIN(bugprone-branch-clone): it is a table
