@@ -17,4 +17,4 @@ examples_tiers_LDADD = libompalloc.la
 
 # These need other compilers, and the suites in tests/offload/ and tests/adoption/ build them.
 EXTRA_DIST += examples/CMakeLists.txt examples/arrays.f90 examples/containers.cpp examples/mpi \
-	examples/offload
+	examples/gpu examples/offload
