@@ -19,7 +19,8 @@
 
 static const char usage[] =
     "Usage: ompalloc info [--json] [[--xml] FILE]\n"
-    "Shows each memory space's nodes, size, speed and provider, and why they were chosen.\n"
+    "Shows each memory space's nodes, size, speed and provider, and why they were chosen;\n"
+    "and the GPUs with their pools, or why a driver cannot be used.\n"
     "\n"
     "  --xml FILE   describe the machine that 'lstopo FILE.xml' recorded, and not this one\n"
     "  --json       print JSON\n";

@@ -59,6 +59,34 @@ static json_t *node(const struct info *info, const struct oa_node *facts)
     return with_figures(object, info, &one);
 }
 
+static json_t *gpu(const struct oa_gpu *facts)
+{
+    json_t *pools = json_array();
+    for (int memory = 0; memory < OA_GPU_MEMORIES; memory++)
+        if (facts->has[memory])
+            json_array_append_new(pools, json_string(oa_gpu_memory_name(memory)));
+    return json_pack("{si so? so? so? so so}", "ordinal", facts->ordinal, "name",
+                     json_string(facts->name), "uid", json_string(facts->uid), "architecture",
+                     json_string(facts->architecture), "size_bytes", figure(facts->memory_bytes),
+                     "pools", pools);
+}
+
+static json_t *drivers(const struct info *info)
+{
+    if (info->xml_path)
+        return json_null();
+    json_t *list = json_array();
+    for (int driver = 0; driver < OA_GPU_DRIVERS; driver++) {
+        json_t *gpus = json_array();
+        for (int ordinal = 0; ordinal < oa_driver_gpu_count(driver); ordinal++)
+            json_array_append_new(gpus, gpu(oa_driver_gpu(driver, ordinal)));
+        json_array_append_new(list, json_pack("{ss so? so}", "name", oa_gpu_driver_name(driver),
+                                              "absence", json_string(oa_driver_absence(driver)),
+                                              "gpus", gpus));
+    }
+    return list;
+}
+
 static json_t *process(const struct info *info)
 {
     if (info->xml_path)
@@ -76,8 +104,8 @@ bool print_json(const struct info *info)
         json_array_append_new(spaces, space(info, &info->plans[i]));
     for (size_t i = 0; i < info->topology.node_count; i++)
         json_array_append_new(nodes, node(info, &info->topology.nodes[i]));
-    json_t *all = json_pack("{si so so so}", "version", FORMAT_VERSION, "spaces", spaces, "nodes",
-                            nodes, "process", process(info));
+    json_t *all = json_pack("{si so so so so}", "version", FORMAT_VERSION, "spaces", spaces,
+                            "nodes", nodes, "drivers", drivers(info), "process", process(info));
     bool printed = json_dumpf(all, stdout, JSON_INDENT(2)) == 0 && putchar('\n') != EOF;
     json_decref(all);
     if (!printed)

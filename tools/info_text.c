@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "allocator/spaces.h"
 #include "base/bits.h"
@@ -84,6 +85,29 @@ static void print_nearest(const struct info *info)
     putchar('\n');
 }
 
+static void print_gpu(const struct oa_gpu *gpu)
+{
+    char label[16], pools[32] = "", *end = pools;
+    (void)snprintf(label, sizeof label, "%s:%d", oa_gpu_driver_name(gpu->driver), gpu->ordinal);
+    for (int memory = 0; memory < OA_GPU_MEMORIES; memory++)
+        if (gpu->has[memory])
+            end = stpcpy(stpcpy(end, end == pools ? "" : ","), oa_gpu_memory_name(memory));
+    printf("%-10s %-10s %10s  %-21s  %s (%s)\n", label, gpu->architecture,
+           scaled(gpu->memory_bytes, 0, "").text, pools, gpu->name, gpu->uid);
+}
+
+static void print_gpus(void)
+{
+    if (oa_driver_gpu_count(OA_GPU_CUDA) + oa_driver_gpu_count(OA_GPU_HSA) > 0)
+        printf("%-10s %-10s %10s  %-21s  %s\n", "GPU", "kind", "size", "pools", "name");
+    for (int driver = 0; driver < OA_GPU_DRIVERS; driver++) {
+        for (int ordinal = 0; ordinal < oa_driver_gpu_count(driver); ordinal++)
+            print_gpu(oa_driver_gpu(driver, ordinal));
+        if (oa_driver_absence(driver))
+            printf("%-10s no GPUs: %s\n", oa_gpu_driver_name(driver), oa_driver_absence(driver));
+    }
+}
+
 static void print_process(const struct info *info)
 {
     printf("lock limit  %s%s\n",
@@ -102,8 +126,11 @@ void print_text(const struct info *info)
     putchar('\n');
     print_nearest(info);
     putchar('\n');
-    if (info->xml_path)
-        puts("Free memory and the lock limit are not recorded in an XML file.");
-    else
-        print_process(info);
+    if (info->xml_path) {
+        puts("Free memory, the GPUs' drivers and the lock limit are not recorded in an XML file.");
+        return;
+    }
+    print_gpus();
+    putchar('\n');
+    print_process(info);
 }

@@ -40,6 +40,21 @@ static oa_status try_commit(struct oa_provider *provider, char *base, size_t siz
                                         : OA_OK;
 }
 
+/* Writes a pattern, or checks it. Memory that the CPU cannot reach goes through the driver. */
+static void reach(const struct subject *subject, char *base, size_t size, size_t seed, bool writes)
+{
+    const struct oa_gpu *gpu = subject->provider->unreachable ? subject->gpu : NULL;
+    struct oa_complaint complaint;
+    void *near = base;
+    CHECK(!gpu || gpu->operations->allocate(gpu, OA_GPU_PINNED, size, &near, &complaint) == OA_OK);
+    if (writes)
+        fill(near, size, seed);
+    CHECK(!gpu || gpu->operations->copy(gpu, writes ? base : near, writes ? near : base, size,
+                                        &complaint) == OA_OK);
+    CHECK(is_intact(near, size, seed));
+    CHECK(!gpu || gpu->operations->release(gpu, OA_GPU_PINNED, near, &complaint) == OA_OK);
+}
+
 /* Placement is looked at before the first touch, since the pages must be resident already. */
 static void commit_and_fill(const struct subject *subject, char *base, size_t size, size_t seed)
 {
@@ -52,7 +67,7 @@ static void commit_and_fill(const struct subject *subject, char *base, size_t si
     }
     assert_int_equal(is_locked(base, size), subject->pinned);
     CHECK(!provider->zeroes || is_zeroed(base, size));
-    fill(base, size, seed);
+    reach(subject, base, size, seed, true);
 }
 
 static void regions_are_aligned_apart_and_as_promised(void **state)
@@ -71,7 +86,7 @@ static void regions_are_aligned_apart_and_as_promised(void **state)
             commit_and_fill(subject, regions[i].base, regions[i].size, i);
         }
         for (size_t i = 0; i < count; i++) {
-            CHECK(is_intact(regions[i].base, regions[i].size, i));
+            reach(subject, regions[i].base, regions[i].size, i, false);
             unmap(provider, regions[i]);
         }
         assert_int_equal(locked_bytes(), locked);
@@ -95,7 +110,7 @@ static void a_decommit_frees_its_range_and_spares_the_neighbours(void **state)
         commit_and_fill(subject, middle, part, 1);
     }
     for (size_t i = 0; i < 3; i++)
-        CHECK(is_intact(region.base + i * part, part, i));
+        reach(subject, region.base + i * part, part, i, false);
     assert_int_equal(is_locked(region.base, 3 * part), subject->pinned);
     unmap(provider, region);
 }

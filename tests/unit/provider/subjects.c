@@ -2,14 +2,17 @@
 
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "allocator/plan.h"
 #include "base/bits.h"
 #include "machine/numa.h"
+#include "provider/gpu.h"
 #include "unit/unit.h"
 
-enum { MOST_SUBJECTS = 32, MOST_OPENINGS = 256 };
+enum { MOST_SUBJECTS = 40, MOST_OPENINGS = 256 };
 
 static const struct origin {
     const char *name;
@@ -62,8 +65,24 @@ static struct subject *new_subject(const struct origin *origin, bool pinned, int
     return subject;
 }
 
+static void each_gpu_subject(void (*visit)(struct subject *subject), struct oa_gpu *gpu)
+{
+    for (enum oa_gpu_memory memory = 0; gpu && memory <= OA_GPU_PINNED; memory++) {
+        struct subject *subject =
+            new_subject(&(struct origin){gpu->space_names[memory], 0, 0}, false, -1);
+        subject->origin = NULL;
+        subject->gpu = gpu;
+        subject->memory = memory;
+        visit(subject);
+    }
+}
+
 void each_subject(void (*visit)(struct subject *subject))
 {
+    const char *wanted = getenv("TEST_GPU_DRIVER");
+    for (enum oa_gpu_driver driver = 0; wanted && driver <= OA_GPU_HSA; driver++)
+        if (strcmp(wanted, oa_gpu_driver_name(driver)) == 0)
+            each_gpu_subject(visit, oa_driver_gpu(driver, 0));
     int node = node_to_place_on();
     for (const struct origin *origin = origins; origin < origins + COUNT(origins); origin++) {
         if (oa_provider_absence(origin->provider) ||
@@ -80,6 +99,16 @@ void each_subject(void (*visit)(struct subject *subject))
     }
 }
 
+static int open_gpu_subject(struct subject *subject)
+{
+    static struct oa_gpu_provider record;
+    struct oa_complaint complaint;
+    memset(&record, 0, sizeof record);
+    subject->provider = &record.base;
+    oa_gpu_provider_open(&record, subject->gpu, subject->memory);
+    return oa_gpu_open(subject->gpu, &complaint) != OA_OK;
+}
+
 int open_subject(void **state)
 {
     /* jemalloc's arenas refer to their record for as long as the process lasts. */
@@ -88,6 +117,8 @@ int open_subject(void **state)
     static char buffer[3 * MIB];
     CHECK(count < MOST_OPENINGS);
     struct subject *subject = *state;
+    if (subject->gpu)
+        return open_gpu_subject(subject);
     const struct origin *origin = subject->origin;
     struct oa_host_provider *record = &records[count++];
     struct oa_complaint complaint;

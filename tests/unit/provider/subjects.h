@@ -1,12 +1,16 @@
-/* Every provider that this build and machine have, plain, pinned and placed. */
+/* Every provider that this build and machine have, plain, pinned and placed. Those of a GPU
+ * are among them if TEST_GPU_DRIVER names its driver. */
 #ifndef TESTS_SUBJECTS_H
 #define TESTS_SUBJECTS_H
 
+#include "machine/gpu.h"
 #include "provider/provider.h"
 
 struct subject {
     char name[48];
     const struct origin *origin;
+    struct oa_gpu *gpu; /* NULL for host memory, which has an origin instead */
+    enum oa_gpu_memory memory;
     bool pinned;
     int node;                     /* -1 unless it is placed */
     struct oa_provider *provider; /* while it is open */

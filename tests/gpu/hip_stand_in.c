@@ -1,0 +1,212 @@
+/* A libamdhip64 of streams and events only, over the stand-in HSA runtime. Work is deferred until
+ * something waits for it. A destroyed stream's handle goes to the next new one at once, while its
+ * work is still pending. */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "../stand_in/stand_in.h"
+#include "rig/hip.h"
+
+enum { MOST_STREAMS = 64, MOST_STEPS = 1 << 16, HIP_UNKNOWN = 999 };
+
+/* Steps are numbered from 1, and stay for good. */
+static struct step {
+    size_t after[2];
+    void *to;
+    size_t size;
+    int byte;
+    bool is_done;
+} steps[MOST_STEPS] = {{.is_done = true}};
+
+static struct stream {
+    bool is_live;
+    size_t tail;
+} streams[MOST_STREAMS] = {{.is_live = true}};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static size_t step_count = 1;
+static long countdown, event_count;
+static _Thread_local int last_error;
+
+static void require(bool condition, const char *rule)
+{
+    if (condition)
+        return;
+    dprintf(STDERR_FILENO, "stand-in: HIP: %s\n", rule);
+    _exit(STAND_IN_BROKEN_RULE);
+}
+
+static int leave(int result)
+{
+    pthread_mutex_unlock(&lock);
+    if (result != HIP_SUCCESS)
+        last_error = result;
+    return result;
+}
+
+#define CALL()                                                                                     \
+    pthread_mutex_lock(&lock);                                                                     \
+    if (countdown > 0 && --countdown == 0)                                                         \
+    return leave(HIP_UNKNOWN)
+
+static struct stream *stream_of(void *handle)
+{
+    struct stream *stream = handle ? handle : streams;
+    require(stream->is_live, "the stream is destroyed");
+    return stream;
+}
+
+static void enqueue(struct stream *stream, struct step step)
+{
+    require(step_count < MOST_STEPS, "the stand-in has no room for more work");
+    step.after[0] = stream->tail;
+    steps[step_count] = step;
+    stream->tail = step_count++;
+}
+
+static void finish(size_t number) // NOLINT(misc-no-recursion): the tests' queues are short
+{
+    struct step *step = &steps[number];
+    if (step->is_done)
+        return;
+    finish(step->after[0]);
+    finish(step->after[1]);
+    step->is_done = true;
+    if (step->size == 0)
+        return;
+    const struct stand_in *runtime = stand_in_open("hsa");
+    void *bytes = malloc(step->size);
+    require(runtime && bytes, "it needs the stand-in HSA runtime, and memory");
+    require(runtime->kind_at(step->to) != STAND_IN_PAGEABLE, "queued work uses freed memory");
+    runtime->write(step->to, memset(bytes, step->byte, step->size), step->size);
+    free(bytes);
+}
+
+long hip_stand_in_fail(long nth)
+{
+    long left = countdown;
+    countdown = nth;
+    return left;
+}
+
+long hip_stand_in_events(void)
+{
+    return event_count;
+}
+
+const char *hipGetErrorString(int error)
+{
+    return error == HIP_UNKNOWN ? "unknown error" : "some error";
+}
+
+int hipGetLastError(void)
+{
+    int error = last_error;
+    last_error = HIP_SUCCESS;
+    return error;
+}
+
+int hipGetDevice(int *device)
+{
+    CALL();
+    *device = 0;
+    return leave(HIP_SUCCESS);
+}
+
+int hipStreamCreateWithFlags(void **stream, unsigned flags)
+{
+    CALL();
+    struct stream *vacant = streams;
+    while (vacant->is_live)
+        require(++vacant < streams + MOST_STREAMS, "the stand-in has no room for more streams");
+    require(flags == HIP_STREAM_NON_BLOCKING, "the stand-in has no blocking streams");
+    *vacant = (struct stream){.is_live = true};
+    *stream = vacant;
+    return leave(HIP_SUCCESS);
+}
+
+int hipStreamDestroy(void *stream)
+{
+    CALL();
+    stream_of(stream)->is_live = false;
+    return leave(HIP_SUCCESS);
+}
+
+int hipStreamIsCapturing(void *stream, int *status)
+{
+    CALL();
+    stream_of(stream);
+    *status = HIP_NOT_CAPTURING;
+    return leave(HIP_SUCCESS);
+}
+
+int hipStreamSynchronize(void *stream)
+{
+    CALL();
+    finish(stream_of(stream)->tail);
+    return leave(HIP_SUCCESS);
+}
+
+int hipStreamWaitEvent(void *stream, void *event, unsigned flags)
+{
+    CALL();
+    require(flags == 0, "hipStreamWaitEvent takes no flags");
+    enqueue(stream_of(stream), (struct step){.after[1] = *(size_t *)event});
+    return leave(HIP_SUCCESS);
+}
+
+/* The tests' only callback is a pause, which is not needed here. */
+int hipStreamAddCallback(void *stream, void (*callback)(void *stream, int status, void *argument),
+                         void *argument, unsigned flags)
+{
+    (void)stream, (void)callback, (void)argument, (void)flags;
+    return HIP_SUCCESS;
+}
+
+int hipMemsetAsync(void *to, int byte, size_t size, void *stream)
+{
+    CALL();
+    enqueue(stream_of(stream), (struct step){.to = to, .size = size, .byte = byte});
+    return leave(HIP_SUCCESS);
+}
+
+/* An event is the number of the step that it waits for. */
+int hipEventCreateWithFlags(void **event, unsigned flags)
+{
+    CALL();
+    *event = calloc(1, sizeof(size_t));
+    require(*event && flags == HIP_EVENT_DISABLE_TIMING, "the stand-in's events keep no time");
+    event_count++;
+    return leave(HIP_SUCCESS);
+}
+
+int hipEventDestroy(void *event)
+{
+    CALL();
+    free(event);
+    event_count--;
+    return leave(HIP_SUCCESS);
+}
+
+int hipEventRecord(void *event, void *stream)
+{
+    CALL();
+    require(steps[*(size_t *)event].is_done, "an event is recorded again while it is pending");
+    *(size_t *)event = stream_of(stream)->tail;
+    return leave(HIP_SUCCESS);
+}
+
+int hipEventQuery(void *event)
+{
+    CALL();
+    return leave(steps[*(size_t *)event].is_done ? HIP_SUCCESS : HIP_NOT_READY);
+}
+
+int hipEventSynchronize(void *event)
+{
+    CALL();
+    finish(*(size_t *)event);
+    return leave(HIP_SUCCESS);
+}
