@@ -12,6 +12,7 @@
 #define OMPALLOC_HPP
 
 #include <cstddef>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
@@ -51,7 +52,7 @@ template <class Base> class with_status : public Base
 /* A request that neither the allocator nor its fallbacks could meet. */
 using bad_alloc = with_status<std::bad_alloc>;
 
-/* An allocator that could not be created. */
+/* Any other call that failed, such as the creation of an allocator. */
 using error = with_status<std::exception>;
 
 namespace detail
@@ -67,6 +68,12 @@ template <class Exception> [[noreturn]] void raise(const Exception &exception)
 #endif
 }
 
+inline void require(oa_status status)
+{
+    if (status != OA_OK)
+        raise(error(status));
+}
+
 /* C++ wants a distinct pointer even for no bytes, where C's functions give NULL. */
 inline void *allocate(std::size_t size, std::size_t alignment, oa_allocator handle)
 {
@@ -77,6 +84,15 @@ inline void *allocate(std::size_t size, std::size_t alignment, oa_allocator hand
 }
 
 } // namespace detail
+
+/* Throws ompalloc::error. A standard container touches its elements, so it needs managed or pinned
+ * memory. */
+inline oa_space gpu_space(oa_gpu_driver driver, int ordinal, oa_gpu_memory memory)
+{
+    oa_space space = 0;
+    detail::require(oa_gpu_space(driver, ordinal, memory, &space));
+    return space;
+}
 
 /* Owns an allocator, and destroys it with its live blocks: declare it before its containers. It
  * does not convert to an integer, which vector(count, handle) would take for the elements' value.
@@ -89,9 +105,7 @@ class unique_handle
     /* Throws ompalloc::error. An empty list of traits gives the defaults. */
     unique_handle(oa_space space, std::initializer_list<oa_trait> traits)
     {
-        oa_status status = oa_create_allocator(space, traits.size(), traits.begin(), &handle_);
-        if (status != OA_OK)
-            detail::raise(error(status));
+        detail::require(oa_create_allocator(space, traits.size(), traits.begin(), &handle_));
     }
 
     /* Takes over one that was made in another way, such as over a file. */
@@ -124,6 +138,18 @@ class unique_handle
         oa_allocator handle = handle_;
         handle_ = oa_null_allocator;
         return handle;
+    }
+
+    /* As oa_set_allocator_name and oa_get_counter. Both throw ompalloc::error. */
+    void set_name(const char *name)
+    {
+        detail::require(oa_set_allocator_name(handle_, name));
+    }
+    std::uint64_t counter(oa_counter which) const
+    {
+        std::uint64_t value = 0;
+        detail::require(oa_get_counter(handle_, which, &value));
+        return value;
     }
 
   private:

@@ -3,6 +3,8 @@ FUNCTION_PAGES = \
 	man/oa_alloc.3 \
 	man/oa_block_nodes.3 \
 	man/oa_create_allocator.3 \
+	man/oa_get_counter.3 \
+	man/oa_gpu_space.3 \
 	man/oa_last_status.3
 
 # Each further name in a page's NAME section becomes a link to it. This prints "PAGE LINK" for each.

@@ -50,6 +50,10 @@ module ompalloc
     integer(c_int), parameter :: OA_GPU_CUDA = 0, OA_GPU_HSA = 1, &
         OA_GPU_DEVICE = 0, OA_GPU_MANAGED = 1, OA_GPU_PINNED = 2
 
+    integer(c_int), parameter :: OA_MAX_NAME = 63, OA_COUNTER_LIVE_BYTES = 0, &
+        OA_COUNTER_PEAK_BYTES = 1, OA_COUNTER_ALLOCATIONS = 2, OA_COUNTER_FREES = 3, &
+        OA_COUNTER_FALLBACKS = 4, OA_COUNTER_FALLBACK_BYTES = 5
+
     interface
         integer(c_int) function oa_last_status() bind(c)
             import
@@ -155,6 +159,52 @@ module ompalloc
 
         subroutine oa_trim() bind(c)
         end subroutine
+
+        integer(c_int) function oa_start_counting() bind(c)
+            import
+        end function
+
+        integer(c_int) function oa_get_counter(allocator, counter, value) bind(c)
+            import
+            integer(oa_allocator_kind), value :: allocator
+            integer(c_int), value :: counter
+            integer(c_int64_t), intent(out) :: value
+        end function
+
+        integer(c_int) function oa_get_peak_nodes(allocator, count, bytes) bind(c)
+            import
+            integer(oa_allocator_kind), value :: allocator
+            integer(c_size_t), value :: count
+            integer(c_size_t), intent(out) :: bytes(*)
+        end function
+
+        integer(c_int) function oa_gpu_count(driver) bind(c)
+            import
+            integer(c_int), value :: driver
+        end function
+
+        integer(c_int) function oa_gpu_space(driver, ordinal, memory, space) bind(c)
+            import
+            integer(c_int), value :: driver, ordinal, memory
+            integer(oa_space_kind), intent(out) :: space
+        end function
+
+        integer(c_size_t) function oa_gpu_reserved(space) bind(c)
+            import
+            integer(oa_space_kind), value :: space
+        end function
+
+        type(c_ptr) function oa_gpu_alloc_async(size, allocator, stream) bind(c)
+            import
+            integer(c_size_t), value :: size
+            integer(oa_allocator_kind), value :: allocator
+            type(c_ptr), value :: stream
+        end function
+
+        integer(c_int) function oa_gpu_free_async(block, stream) bind(c)
+            import
+            type(c_ptr), value :: block, stream
+        end function
     end interface
 
 contains
@@ -197,6 +247,51 @@ contains
             end function
         end interface
         oa_create_file_allocator = in_c(to_c(path), size, trait_count, traits, allocator)
+    end function
+
+    integer(c_int) function oa_set_allocator_name(allocator, name)
+        integer(oa_allocator_kind), intent(in) :: allocator
+        character(*), intent(in) :: name
+        interface
+            integer(c_int) function in_c(allocator, name) bind(c, name='oa_set_allocator_name')
+                import
+                integer(oa_allocator_kind), value :: allocator
+                character(kind=c_char), intent(in) :: name(*)
+            end function
+        end interface
+        oa_set_allocator_name = in_c(allocator, to_c(name))
+    end function
+
+    ! NAME has its own size, and is padded with blanks. OA_MAX_NAME characters hold any name.
+    integer(c_int) function oa_get_allocator_name(allocator, name)
+        integer(oa_allocator_kind), intent(in) :: allocator
+        character(*), intent(out) :: name
+        character(len(name) + 1, c_char) :: copy
+        interface
+            integer(c_int) function in_c(allocator, name, size) &
+                    bind(c, name='oa_get_allocator_name')
+                import
+                integer(oa_allocator_kind), value :: allocator
+                character(kind=c_char), intent(out) :: name(*)
+                integer(c_size_t), value :: size
+            end function
+        end interface
+        name = ''
+        oa_get_allocator_name = in_c(allocator, copy, len(copy, c_size_t))
+        if (oa_get_allocator_name == OA_OK) name = copy(:index(copy, c_null_char) - 1)
+    end function
+
+    ! Empty if there is a GPU.
+    function oa_gpu_absence(driver) result(text)
+        integer(c_int), intent(in) :: driver
+        character(:), allocatable :: text
+        interface
+            type(c_ptr) function in_c(driver) bind(c, name='oa_gpu_absence')
+                import
+                integer(c_int), value :: driver
+            end function
+        end interface
+        call from_c(in_c(driver), text)
     end function
 
     ! Drops trailing blanks, as OPEN does. The length is not deferred, and from_c is no function,

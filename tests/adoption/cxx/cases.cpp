@@ -137,6 +137,25 @@ static void a_resource_serves_nested_containers()
                 0);
 }
 
+static void a_handle_is_named_and_counted()
+{
+    REQUIRE(oa_start_counting() == OA_OK);
+    unique_handle pool = make_pool(4096);
+    char name[OA_MAX_NAME + 1];
+    pool.set_name("halo");
+    REQUIRE(oa_get_allocator_name(pool.get(), name, sizeof name) == OA_OK &&
+            std::strcmp(name, "halo") == 0);
+    std::vector<char, ompalloc::allocator<char>> bytes(100, pool);
+    REQUIRE(pool.counter(OA_COUNTER_LIVE_BYTES) == 100);
+}
+
+static void an_absent_gpu_throws_with_a_message()
+{
+    auto refusal =
+        thrown_by<ompalloc::error>([] { ompalloc::gpu_space(OA_GPU_CUDA, 999, OA_GPU_MANAGED); });
+    REQUIRE(refusal.status() == OA_UNAVAILABLE);
+}
+
 #define ENTRY(function) {#function, function}
 
 int main(int argc, char **argv)
@@ -149,6 +168,8 @@ int main(int argc, char **argv)
         ENTRY(odd_requests),
         ENTRY(a_handle_is_destroyed_once_by_its_last_owner),
         ENTRY(a_bad_trait_throws_with_a_message),
+        ENTRY(a_handle_is_named_and_counted),
+        ENTRY(an_absent_gpu_throws_with_a_message),
         ENTRY(a_resource_serves_nested_containers)};
     for (auto [name, body] : cases) {
         if (argc == 1)

@@ -17,6 +17,8 @@ program calls
     case ('mixes_with_omp_lib'); call mixes_with_omp_lib
     case ('nodes'); call nodes
     case ('buffer_and_file'); call buffer_and_file
+    case ('names_and_counters'); call names_and_counters
+    case ('gpu'); call gpu
     case default; error stop 'no such case'
     end select
 
@@ -104,5 +106,43 @@ contains
         call require(oa_owner(oa_alloc(page, allocator)) == allocator, 'a block in the file')
         inquire (file=path, size=file_size)
         call require(file_size == mib, 'the file has its name without the blanks')
+    end subroutine
+
+    subroutine names_and_counters
+        integer(oa_allocator_kind) :: pool
+        integer(c_int64_t) :: peak
+        integer(c_size_t) :: bytes(0:1023)
+        character(OA_MAX_NAME) :: given
+        character(4) :: exact
+        call require(oa_start_counting() == OA_OK, 'start')
+        call require(oa_create_allocator(OA_SPACE_DEFAULT, two, strict, pool) == OA_OK, 'create')
+        call require(oa_set_allocator_name(pool, 'halo   ') == OA_OK, 'set')
+        call require(oa_get_allocator_name(pool, given) == OA_OK, 'get')
+        call require(oa_get_allocator_name(pool, exact) == OA_OK, 'get exactly')
+        call require(given == 'halo' .and. exact == 'halo', 'the name')
+        call oa_free(oa_alloc(page, pool))
+        call require(oa_get_counter(pool, OA_COUNTER_PEAK_BYTES, peak) == OA_OK, 'counter')
+        call require(peak == page, 'the peak')
+        bytes = mib
+        call require(oa_get_peak_nodes(pool, size(bytes, kind=c_size_t), bytes) == OA_OK, 'nodes')
+        call require(sum(bytes) <= page, 'their bytes')
+    end subroutine
+
+    subroutine gpu
+        integer(oa_space_kind) :: space
+        integer(oa_allocator_kind) :: device
+        type(c_ptr) :: block
+        call require(oa_gpu_count(OA_GPU_CUDA) > 0, 'count')
+        call require(len(oa_gpu_absence(OA_GPU_CUDA)) == 0, 'presence')
+        call require((len(oa_gpu_absence(OA_GPU_HSA)) > 0) .eqv. oa_gpu_count(OA_GPU_HSA) == 0, &
+                     'absence')
+        call require(oa_gpu_space(OA_GPU_CUDA, 0, OA_GPU_DEVICE, space) == OA_OK, 'space')
+        call require(oa_create_allocator(space, none, strict, device) == OA_OK, 'create')
+        block = oa_gpu_alloc_async(mib, device, c_null_ptr)
+        call require(oa_owner(block) == device, 'alloc_async')
+        call require(oa_gpu_reserved(space) >= mib, 'reserved')
+        call require(oa_gpu_free_async(block, c_null_ptr) == OA_OK, 'free_async')
+        call oa_trim()
+        call require(oa_gpu_reserved(space) == 0, 'given back')
     end subroutine
 end program
