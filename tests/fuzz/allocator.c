@@ -1,6 +1,4 @@
 /* OMP_ALLOCATOR and OMPALLOC_MALLOC. */
-#include <ctype.h>
-
 #include "allocator/notation.h"
 #include "allocator/spaces.h"
 #include "base/bits.h"
@@ -31,21 +29,6 @@ static struct oa_descriptor read_allocator(const char *text, bool short_names)
     }
     require_sound(traits);
     return traits;
-}
-
-/* In capitals, with spaces around each separator and a Windows line end. */
-static char *retype(const char *text)
-{
-    char *typed = malloc(3 * strlen(text) + sizeof "\r\n"), *end = typed;
-    REQUIRE(typed);
-    for (; *text; text++) {
-        if (strchr(":,=", *text))
-            end += sprintf(end, " %c ", *text);
-        else
-            *end++ = (char)toupper((unsigned char)*text);
-    }
-    memcpy(end, "\r\n", sizeof "\r\n");
-    return typed;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -3,6 +3,7 @@
 #ifndef TESTS_FUZZ_H
 #define TESTS_FUZZ_H
 
+#include <ctype.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,6 +22,21 @@ static inline char *as_string(const uint8_t *bytes, size_t size)
     char *string = strndup((const char *)bytes, size);
     REQUIRE(string);
     return string;
+}
+
+/* In capitals, with spaces around each separator and a Windows line end. The caller frees it. */
+static inline char *retype(const char *text)
+{
+    char *typed = malloc(3 * strlen(text) + sizeof "\r\n"), *end = typed;
+    REQUIRE(typed);
+    for (; *text; text++) {
+        if (strchr(":;,=", *text))
+            end += sprintf(end, " %c ", *text);
+        else
+            *end++ = (char)toupper((unsigned char)*text);
+    }
+    memcpy(end, "\r\n", sizeof "\r\n");
+    return typed;
 }
 
 /* A refusal says something, on one line that a terminal shows as it is. */

@@ -15,6 +15,10 @@ FUZZ_TARGETS += tests/fuzz/allocator
 tests_fuzz_allocator_CPPFLAGS = $(FUZZ_CPPFLAGS)
 tests_fuzz_allocator_LDADD = $(FUZZ_MAIN) libcore.la
 
+FUZZ_TARGETS += tests/fuzz/overrides
+tests_fuzz_overrides_CPPFLAGS = $(FUZZ_CPPFLAGS)
+tests_fuzz_overrides_LDADD = $(FUZZ_MAIN) libcore.la
+
 FUZZ_TARGETS += tests/fuzz/settings
 tests_fuzz_settings_CPPFLAGS = $(FUZZ_CPPFLAGS)
 tests_fuzz_settings_LDADD = $(FUZZ_MAIN) libcore.la -lm

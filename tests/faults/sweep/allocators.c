@@ -151,6 +151,37 @@ WORKLOAD(moving)
     }
 }
 
+/* Plain, pinned and placed memory, from whichever provider the environment names. */
+static void use_three_kinds(void)
+{
+    take_each_size(oa_default_mem_alloc, COUNT(sizes));
+    TAKE(100, oa_pinned_mem_alloc);
+    TAKE(100, oa_high_bw_mem_alloc);
+}
+
+#ifdef JEMALLOC_LIBRARY
+WORKLOAD(jemalloc, .launcher = "env OMPALLOC_PROVIDER=jemalloc LD_PRELOAD='" JEMALLOC_LIBRARY "'")
+{
+    use_three_kinds();
+}
+#endif
+
+#ifdef HAS_MEMKIND
+/* memkind sees the real kernel, which may have no other node. */
+WORKLOAD(memkind, .launcher = "env OMPALLOC_PROVIDER=memkind MEMKIND_HBW_NODES=0")
+{
+    use_three_kinds();
+}
+#endif
+
+WORKLOAD(checked_mapped_and_limited,
+         .launcher = "env OMPALLOC_CHECK=1 OMPALLOC_LIMIT=high_bw=1M OMPALLOC_MAP=const=pinned")
+{
+    use_three_kinds();
+    grow(TAKE(200, oa_default_mem_alloc), 300 * KIB, oa_default_mem_alloc);
+    TAKE(100, oa_const_mem_alloc);
+}
+
 WORKLOAD(huge_pages)
 {
     oa_allocator huge;

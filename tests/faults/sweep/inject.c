@@ -71,6 +71,7 @@ static struct {
 struct ledger ledger;
 static enum call failing = CALL_COUNT;
 static bool ended;
+static function *real_free;
 
 const char *call_name(size_t index)
 {
@@ -157,6 +158,9 @@ static bool is_leaf_of_page_map(const long *mmap_words)
 
 static long call_function(enum call call, const void *caller, long *words)
 {
+    /* Before any dlopen has failed: dlsym frees the text of the last error. */
+    if (!real_free)
+        real_free = (function *)dlsym(RTLD_NEXT, "free");
     /* A message is no part of the work. */
     if (!is_ompallocs(caller) || (call == CALL_write && (int)words[0] == STDERR_FILENO))
         return pass_on(&calls[call].real, calls[call].name, words);
@@ -187,14 +191,12 @@ static long call_function(enum call call, const void *caller, long *words)
     }
 EACH_FUNCTION(STAND_IN)
 
-/* Not through dlsym, which itself frees the text of an earlier error. */
-void real_free(void *block) __asm__("__libc_free");
 void stand_in_free(void *block) __asm__("free");
 void stand_in_free(void *block)
 {
     if (block && is_ompallocs(__builtin_return_address(0)))
         ledger.heap_blocks--;
-    real_free(block);
+    pass_on(&real_free, "free", (long[6]){(long)block});
 }
 
 long stand_in_syscall(long number, long a, long b, long c, long d, long e,

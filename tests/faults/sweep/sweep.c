@@ -164,7 +164,10 @@ static bool aborted_with_a_reason(const struct run *run)
 static const char *leak_of(const struct outcome *outcome, const struct outcome *clean)
 {
     long excess = outcome->ledger.mapped_bytes - clean->ledger.mapped_bytes;
-    if (excess >= RECORDS_SLACK && !outcome->loses_addresses)
+    /* jemalloc keeps all addresses that it was given, and asks for more after a refusal. */
+    const char *provider = getenv("OMPALLOC_PROVIDER");
+    bool keeps_addresses = provider && strcmp(provider, "jemalloc") == 0;
+    if (excess >= RECORDS_SLACK && !outcome->loses_addresses && !keeps_addresses)
         return "mapped memory has leaked";
     if (outcome->ledger.heap_blocks > clean->ledger.heap_blocks)
         return "a malloc block has leaked";
