@@ -27,7 +27,7 @@ static size_t held_count;
 struct outcome {
     struct ledger ledger;
     long locked_bytes, files;
-    bool loses_addresses;
+    bool loses_addresses, loses_locks;
 };
 
 void allow_abort(void)
@@ -108,7 +108,8 @@ static void run_workload(void (*workload)(void))
     oa_trim();
     if (take_messages() != 0)
         FAIL("there was a message after the fault had passed");
-    struct outcome outcome = {ledger, (long)locked_bytes(), count_files(), has_failed("munmap")};
+    struct outcome outcome = {ledger, (long)locked_bytes(), count_files(), has_failed("munmap"),
+                              has_failed("munmap") || has_failed("munlock")};
     CHECK(write(STDOUT_FILENO, &outcome, sizeof outcome) == sizeof outcome);
     _exit(0);
 }
@@ -171,7 +172,7 @@ static const char *leak_of(const struct outcome *outcome, const struct outcome *
         return "mapped memory has leaked";
     if (outcome->ledger.heap_blocks > clean->ledger.heap_blocks)
         return "a malloc block has leaked";
-    if (outcome->locked_bytes > clean->locked_bytes && !outcome->loses_addresses)
+    if (outcome->locked_bytes > clean->locked_bytes && !outcome->loses_locks)
         return "memory has stayed locked";
     return outcome->files > clean->files ? "a file has stayed open" : NULL;
 }
