@@ -16,7 +16,7 @@ OA_OPTIONAL([jemalloc], [WITH_JEMALLOC],
     [AC_CHECK_HEADER([jemalloc/jemalloc.h], [AC_CHECK_LIB([jemalloc], [mallocx], [found=yes])])],
     [the jemalloc provider and ompalloc run --malloc])
 OA_OPTIONAL([jansson], [WITH_JANSSON], [PKG_CHECK_MODULES([JANSSON], [jansson], [found=yes], [:])],
-    [ompalloc info --json])
+    [reports, and ompalloc info --json])
 
 dnl The GPU back ends need only the drivers' headers: the drivers are opened at run time.
 AC_ARG_VAR([CUDA_HOME], [a CUDA toolkit or conda environment (default: /usr/local/cuda, /usr)])

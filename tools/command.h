@@ -9,6 +9,9 @@ int command_info(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_run(int argc, char **argv);
 
+/* NULL if this build can make reports, or else why not. */
+const char *report_absence(void);
+
 /* Says what is wrong, given getopt_long's ':' or '?', and returns EXIT_USAGE. */
 int refuse_option(int result, char **argv);
 

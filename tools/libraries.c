@@ -30,7 +30,7 @@ bool library_is_installed(const char *name)
     return find_library(name, path);
 }
 
-static bool prepend(const char *variable, const char *item)
+bool prepend(const char *variable, const char *item)
 {
     const char *old = getenv(variable);
     char *joined;

@@ -13,6 +13,9 @@
 bool find_library(const char *name, char path[static PATH_MAX]);
 bool library_is_installed(const char *name);
 
+/* Puts ITEM first in a variable that is a list with colons. */
+bool prepend(const char *variable, const char *item);
+
 /* Puts it ahead of what is preloaded already, for programs started from now on. Prints why not. */
 bool preload_library(const char *name);
 

@@ -9,7 +9,9 @@ tools_ompalloc_SOURCES = \
 	tools/main.c \
 	tools/program.c \
 	tools/program.h \
-	tools/run.c
+	tools/run.c \
+	tools/watching.c \
+	tools/watching.h
 if WITH_JANSSON
 tools_ompalloc_SOURCES += tools/info_json.c
 else
@@ -18,3 +20,4 @@ endif
 tools_ompalloc_CPPFLAGS = $(CORE_CPPFLAGS) $(JANSSON_CFLAGS) -DLIBDIR='"$(libdir)"' \
 	-DBINDIR_TO_LIBDIR='"$(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')"'
 tools_ompalloc_LDADD = libcore.la $(JANSSON_LIBS)
+include tools/report/local.mk

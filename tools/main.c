@@ -12,6 +12,7 @@ static const char usage[] =
     "Usage: ompalloc COMMAND [OPTION]...\n"
     "\n"
     "  run PROGRAM [ARGUMENT]...   run a program with its OpenMP allocators replaced by ompalloc\n"
+    "  report FILE.json...         print, merge or draw the reports that runs have saved\n"
     "  info [FILE.xml]             show what each memory space means on a machine\n"
     "\n"
     "  --help, --version           'ompalloc COMMAND --help' lists a command's options\n";
@@ -34,6 +35,8 @@ int main(int argc, char **argv)
     const char *command = argv[1];
     if (strcmp(command, "run") == 0)
         return command_run(argc - 1, argv + 1);
+    if (strcmp(command, "report") == 0)
+        return command_report(argc - 1, argv + 1);
     if (strcmp(command, "info") == 0)
         return command_info(argc - 1, argv + 1);
     if (strcmp(command, "--version") == 0)

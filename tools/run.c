@@ -12,6 +12,7 @@
 #include "command.h"
 #include "libraries.h"
 #include "program.h"
+#include "watching.h"
 
 /* As env and the shells have them. */
 enum { EXIT_OWN_FAULT = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
@@ -20,6 +21,12 @@ static const char usage[] =
     "Usage: ompalloc run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
     "Runs PROGRAM with its OpenMP allocators and offload runtime replaced by ompalloc.\n"
     "\n"
+    "  --report             at exit, print where the memory went, and what to change\n"
+    "  --report=FILE.json   save that instead, for 'ompalloc report'; each MPI rank gets a file\n"
+    "  --check[=abort]      name the lines of double frees, frees through the wrong allocator and\n"
+    "                       writes past the end of a block; with abort, stop at the first\n"
+    "  --map FROM=TO        redirect a predefined allocator, as in high_bw=large_cap\n"
+    "  --limit SPACE=SIZE   cap the live bytes in a memory space, as in high_bw=16G\n"
     "  --malloc ALLOCATOR   also place malloc, new and Fortran's allocate. ALLOCATOR is a name\n"
     "                       such as high_bw or large_cap, or any value of OMP_ALLOCATOR\n"
     "  --min-size SIZE      place only blocks of at least SIZE, such as 64K or 1MiB\n"
@@ -28,6 +35,7 @@ static const char usage[] =
 struct settings {
     const char *allocator, *min_size;
     bool keeps_offload;
+    struct watching watching;
 };
 
 static bool check_settings(const struct settings *settings)
@@ -42,7 +50,7 @@ static bool check_settings(const struct settings *settings)
                                           &min_size, &complaint) != OA_OK)
         oa_warn("run: %s", complaint.text);
     else
-        return true;
+        return check_watching(&settings->watching);
     return false;
 }
 
@@ -54,11 +62,15 @@ static bool set_up_environment(const struct settings *settings)
     /* Preloaded, since a search path would lose to the program's DT_RPATH. */
     if (!settings->keeps_offload && !preload_library(OFFLOAD_LIBRARY))
         return false;
+    if (!set_up_watching(&settings->watching))
+        return false;
     if (!settings->allocator) {
         bool with_jemalloc =
             provider == OA_PROVIDER_JEMALLOC && library_is_installed(JEMALLOC_LIBRARY);
+        /* gcc's AddressSanitizer stops at any preloaded library, lest that have a malloc. */
         return preload_library(MAIN_LIBRARY) &&
-               (!with_jemalloc || preload_library(JEMALLOC_LIBRARY));
+               (with_jemalloc ? preload_library(JEMALLOC_LIBRARY)
+                              : prepend("ASAN_OPTIONS", "verify_asan_link_order=0"));
     }
     if (!library_is_installed(JEMALLOC_LIBRARY)) {
         oa_warn("run: --malloc needs jemalloc, and ompalloc was built without it");
@@ -73,12 +85,17 @@ static bool set_up_environment(const struct settings *settings)
 
 int command_run(int argc, char **argv)
 {
-    static const struct option options[] = {{"help", no_argument, NULL, 'h'},
+    static const struct option options[] = {{"check", optional_argument, NULL, 'c'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {"limit", required_argument, NULL, 'l'},
+                                            {"map", required_argument, NULL, 'p'},
+                                            {"report", optional_argument, NULL, 'r'},
                                             {"malloc", required_argument, NULL, 'm'},
                                             {"min-size", required_argument, NULL, 's'},
                                             {"no-offload", no_argument, NULL, 'n'},
                                             {0}};
-    struct settings settings = {0};
+    static struct settings settings;
+    struct watching *watching = &settings.watching;
     for (int option; (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1;) {
         if (option == 'h')
             return fputs(usage, stdout) < 0;
@@ -86,8 +103,12 @@ int command_run(int argc, char **argv)
             settings.keeps_offload = true;
         else if (option == 'm' || option == 's')
             *(option == 'm' ? &settings.allocator : &settings.min_size) = optarg;
-        else
+        else if (option == 'c' || option == 'r')
+            *(option == 'c' ? &watching->check : &watching->report) = optarg ? optarg : "";
+        else if (option != 'l' && option != 'p')
             return refuse_option(option, argv);
+        else if (!add_override(option == 'l' ? &watching->limits : &watching->maps, optarg))
+            return EXIT_OWN_FAULT;
     }
     if (!check_settings(&settings))
         return EXIT_USAGE;
@@ -102,6 +123,8 @@ int command_run(int argc, char **argv)
         oa_warn("'%s' will run without ompalloc: %s", program, obstacle);
     execvp(program, argv + optind);
     int cause = errno;
-    oa_warn("cannot run '%s': %s", program, strerror(cause));
+    bool means_report = watching->report && watching->report[0] == '\0' && strstr(program, ".json");
+    oa_warn("cannot run '%s': %s%s", program, strerror(cause),
+            means_report ? "; to save the report, write --report=FILE.json" : "");
     return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }

@@ -64,6 +64,11 @@ static const char *const value_names[] = {
     [OA_VALUE_MEMSPACE] = "memspace",
 };
 
+const char *oa_trait_word(unsigned value)
+{
+    return value_names[value];
+}
+
 static bool is_choice(int key, uintptr_t value)
 {
     return value < OA_COUNT(value_names) && (keys[key].choices & BIT(value)) != 0;

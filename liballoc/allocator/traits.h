@@ -32,6 +32,9 @@ static inline bool oa_pools_follow_teams(const struct oa_descriptor *descriptor)
 oa_status oa_traits_apply(struct oa_descriptor *descriptor, size_t count,
                           const struct oa_trait *traits, struct oa_complaint *complaint);
 
+/* Such as "null_fb", for the value of a trait in a descriptor. */
+const char *oa_trait_word(unsigned value);
+
 /* Reads the two sides of "key=value". The value of fb_data is left to the caller. */
 oa_status oa_trait_from_text(struct oa_text key, struct oa_text value, struct oa_trait *trait,
                              struct oa_complaint *complaint);

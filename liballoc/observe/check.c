@@ -200,9 +200,9 @@ void oa_check_return(const struct oa_block *block, uint64_t given, const void *c
     if (given == 0 || given == block->heap->account->owner)
         return;
     struct oa_problem problem = problem_with(block, OA_WRONG_ALLOCATOR);
+    problem.given = given;
     oa_lock(&oa_ledger_lock);
     bool allowed = may_free(&oa_ledger->sites[problem.site], given);
-    problem.given = allowed ? 0 : watch_with(given);
     oa_unlock(&oa_ledger_lock);
     if (!allowed)
         raise_problem(&problem, caller);

@@ -12,7 +12,6 @@
 
 #include "observe/ledger.h"
 
-#define RUN_VARIABLE "OMPALLOC_RUN"
 #define EXTENSION ".json"
 
 /* Leaves room for a rank and a process in the name. */
@@ -24,6 +23,13 @@ void oa_run_name(char *name, size_t size)
     struct timespec time;
     clock_gettime(CLOCK_REALTIME, &time);
     (void)snprintf(name, size, "%d-%lld%09ld", (int)getpid(), (long long)time.tv_sec, time.tv_nsec);
+}
+
+bool oa_path_is_stream(const char *path)
+{
+    struct stat facts;
+    return strncmp(path, "/dev/std", strlen("/dev/std")) == 0 ||
+           (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode) && !S_ISDIR(facts.st_mode));
 }
 
 /* MPI's own come first: where mpirun starts its daemons through Slurm, Slurm numbers those. A batch
@@ -44,7 +50,7 @@ static int find_rank(void)
 
 void oa_destination_set(struct oa_text file)
 {
-    const char *run = getenv(RUN_VARIABLE);
+    const char *run = getenv(OA_RUN_VARIABLE);
     if (run && *run && strspn(run, "0123456789-") == strlen(run)) {
         (void)snprintf(oa_ledger->run, sizeof oa_ledger->run, "%s", run);
         is_first = strtol(run, NULL, 10) == getpid();
@@ -67,7 +73,7 @@ void oa_destination_set(struct oa_text file)
 
 void oa_destination_share_run(void)
 {
-    (void)setenv(RUN_VARIABLE, oa_ledger->run, 0);
+    (void)setenv(OA_RUN_VARIABLE, oa_ledger->run, 0);
 }
 
 static void name_file(bool with_process)
@@ -111,11 +117,8 @@ static int claim_file(void)
 
 void oa_destination_claim(void)
 {
-    struct stat facts;
     (void)snprintf(oa_ledger->path, sizeof oa_ledger->path, "%s", wanted);
-    /* Such as a pipe, or /dev/stdout. */
-    if (wanted[0] == '\0' || strncmp(wanted, "/dev/std", strlen("/dev/std")) == 0 ||
-        (stat(wanted, &facts) == 0 && !S_ISREG(facts.st_mode) && !S_ISDIR(facts.st_mode)))
+    if (wanted[0] == '\0' || oa_path_is_stream(wanted))
         return;
     name_file(is_forked);
     int error = claim_file();

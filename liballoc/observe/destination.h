@@ -8,11 +8,15 @@
 
 #include "base/text.h"
 
+#define OA_RUN_VARIABLE "OMPALLOC_RUN"
 #define OA_REPORT_FORMAT "ompalloc-report"
 enum { OA_REPORT_VERSION = 1 };
 
 /* A value for OMPALLOC_RUN that makes the calling process the first of a new run. */
 void oa_run_name(char *name, size_t size);
+
+/* Such as a pipe or /dev/stdout, which all processes write to in turn. */
+bool oa_path_is_stream(const char *path);
 
 /* The rest need an open ledger, and fill in its run, rank and path. Empty text means stderr. */
 void oa_destination_set(struct oa_text file);

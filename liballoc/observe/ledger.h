@@ -99,7 +99,7 @@ enum oa_problem_kind { OA_DOUBLE_FREE, OA_WRONG_ALLOCATOR, OA_OVERRUN, OA_NOT_A_
 struct oa_problem {
     enum oa_problem_kind kind;
     uint32_t site;  /* that allocated the block, or zero */
-    uint32_t given; /* the watch of the wrong allocator, or zero */
+    uint64_t given; /* the handle of the wrong allocator, or zero */
     int64_t size, count;
     struct oa_stack found_at, freed_at;
 };

@@ -1,0 +1,78 @@
+#include "config.h"
+
+#include "delivery.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "findings.h"
+#include "import.h"
+#include "observe/destination.h"
+#include "saved.h"
+#include "text.h"
+#include "values.h"
+#include "words.h"
+
+/* The file is not emptied first: its start tells the run's other processes that it is taken. */
+static bool save(const char *path, json_t *report)
+{
+    bool is_stream = oa_path_is_stream(path);
+    int file = open(path, O_WRONLY | O_CREAT | (is_stream ? O_APPEND : 0), 0666);
+    FILE *out = file >= 0 ? fdopen(file, "w") : NULL;
+    bool fits = out && write_json(out, report);
+    bool saved = fits && fflush(out) == 0 && !ferror(out) &&
+                 (is_stream || ftruncate(file, ftello(out)) == 0);
+    saved = out && fclose(out) == 0 && saved;
+    if (!saved && (fits || !out))
+        oa_warn("cannot write '%s': %s; here is the report", path, strerror(errno));
+    return saved;
+}
+
+static bool deliver_report(const struct oa_ledger *ledger)
+{
+    struct oa_complaint complaint;
+    json_t *report = import_report(ledger, &complaint);
+    if (!report) {
+        oa_warn("no report: %s", complaint.text);
+        return false;
+    }
+    add_findings(report);
+    if (ledger->path[0] == '\0' || !save(ledger->path, report))
+        write_text(stderr, report, USUAL_ROWS);
+    else if (ledger->rank <= 0 && !oa_path_is_stream(ledger->path))
+        oa_warn("the report, with %s, is in %s",
+                plural((int64_t)json_array_size(list_of(report, "findings")), "finding").text,
+                ledger->path);
+    json_decref(report);
+    return true;
+}
+
+static void deliver_problem(const struct oa_ledger *ledger)
+{
+    char lead[40] = "ompalloc: ";
+    if (ledger->rank >= 0)
+        (void)snprintf(lead, sizeof lead, "ompalloc: rank %d: ", ledger->rank);
+    json_t *problem = import_problem(ledger), *finding = finding_for_problem(problem);
+    write_finding(stderr, lead, finding);
+    json_decref(finding);
+    json_decref(problem);
+}
+
+bool deliver_ledger(int file)
+{
+    const struct oa_ledger *ledger = open_ledger(file);
+    if (!ledger) {
+        oa_warn(
+            "no report: the program's libompalloc is not that of this command, " PACKAGE_STRING);
+        return false;
+    }
+    /* One write, so that the reports of several ranks do not mingle. */
+    static char buffer[1 << 20];
+    (void)setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
+    if (ledger->only_problem < 0)
+        return deliver_report(ledger);
+    deliver_problem(ledger);
+    return true;
+}

@@ -1,0 +1,13 @@
+/* What the command does when the library runs it, at the end of a run or upon a mistake. */
+#ifndef OA_TOOLS_REPORT_DELIVERY_H
+#define OA_TOOLS_REPORT_DELIVERY_H
+
+#include <stdbool.h>
+
+/* Tables in the terminal show this many rows. */
+enum { USUAL_ROWS = 12 };
+
+/* FILE is the descriptor of a ledger. */
+bool deliver_ledger(int file);
+
+#endif

@@ -1,0 +1,301 @@
+#include "config.h"
+
+#include "import.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "allocator/predefined.h"
+#include "format.h"
+#include "observe/variables.h"
+#include "stacks.h"
+#include "values.h"
+#include "words.h"
+
+const struct oa_ledger *open_ledger(int file)
+{
+    struct stat facts;
+    const struct oa_ledger *ledger = MAP_FAILED;
+    if (fstat(file, &facts) == 0 && facts.st_size == sizeof *ledger)
+        ledger = mmap(NULL, sizeof *ledger, PROT_READ, MAP_PRIVATE, file, 0);
+    return ledger != MAP_FAILED && ledger->size == sizeof *ledger &&
+                   strncmp(ledger->version, PACKAGE_VERSION, sizeof ledger->version) == 0
+               ? ledger
+               : NULL;
+}
+
+static const char *cause_word(unsigned cause)
+{
+    static const char *const words[OA_LEDGER_CAUSES] = {[OA_OK] = "",
+                                                        [OA_OUT_OF_MEMORY] = "out_of_memory",
+                                                        [OA_POOL_FULL] = "pool_full",
+                                                        [OA_LOCK_LIMIT] = "lock_limit",
+                                                        [OA_SPACE_FULL] = "space_full",
+                                                        [OA_BINDING_REFUSED] = "binding_refused",
+                                                        [OA_UNAVAILABLE] = "unavailable",
+                                                        [OA_DRIVER_ERROR] = "driver_error",
+                                                        [OA_CAUSE_LIMIT] = "limit"};
+    return cause < OA_COUNT(words) && words[cause] ? words[cause] : "other";
+}
+
+/* ---- Allocators ---- */
+
+static json_t *traits_of(const struct oa_descriptor *traits)
+{
+    const char *access = traits->access == OA_ACCESS_ALL ? "all" : oa_trait_word(traits->access);
+    return json_pack("{sI sI ss ss ss sb ss sI}", "alignment", (json_int_t)traits->alignment,
+                     "pool_size", (json_int_t)oa_min(traits->pool_size, INT64_MAX), "access",
+                     access, "fallback", oa_trait_word(traits->fallback), "fb_data", "", "pinned",
+                     traits->pinned, "partition", oa_trait_word(traits->partition), "part_size",
+                     (json_int_t)oa_min(traits->part_size, INT64_MAX));
+}
+
+static json_t *plain_name(const struct oa_ledger *ledger, const struct oa_watch *watch)
+{
+    const char *stem = oa_predefined_stem(watch->traits.handle);
+    if (watch->name[0] != '\0')
+        return text_from(watch->name);
+    if (stem)
+        return json_sprintf("%s_alloc", stem);
+    json_t *frames = frames_of(ledger, &watch->creator);
+    json_t *name = json_array_size(frames) > 0
+                       ? json_sprintf("%s at %s", watch->space, place_of(frames).text)
+                       : json_sprintf("%s allocator", watch->space);
+    json_decref(frames);
+    return name;
+}
+
+/* A name for each watch. Allocators that are alike in name, space and traits share it, and will be
+ * one row; others that would have the same get a number. */
+static json_t *name_watches(const struct oa_ledger *ledger)
+{
+    json_t *names = json_array(), *given = json_object(), *uses = json_object();
+    for (const struct oa_watch *watch = ledger->watches;
+         watch < ledger->watches + ledger->watch_count; watch++) {
+        json_t *plain = plain_name(ledger, watch);
+        json_t *identity = json_pack("[oso]", plain, watch->space, traits_of(&watch->traits));
+        char *key = json_dumps(identity, JSON_COMPACT);
+        if (!json_object_get(given, key)) {
+            add_count(uses, text_in(plain), 1);
+            int use = (int)count_of(uses, text_in(plain));
+            json_object_set_new(given, key,
+                                use == 1 ? json_incref(plain)
+                                         : json_sprintf("%s #%d", text_in(plain), use));
+        }
+        json_array_append_new(names, text_from(text_of(given, key)));
+        free(key);
+        json_decref(identity);
+    }
+    json_decref(given);
+    json_decref(uses);
+    return names;
+}
+
+/* An allocator that was never used has no watch. */
+static json_t *name_of_handle(const struct oa_ledger *ledger, json_t *names, uint64_t handle)
+{
+    for (uint32_t i = 1; i < ledger->watch_count; i++)
+        if (ledger->watches[i].traits.handle == handle)
+            return json_incref(json_array_get(names, i));
+    const char *stem = oa_predefined_stem(handle);
+    return stem ? json_sprintf("%s_alloc", stem) : json_string("");
+}
+
+static json_t *fallbacks_of(const struct oa_watch *watch)
+{
+    json_t *list = json_array();
+    for (unsigned cause = 0; cause < OA_LEDGER_CAUSES; cause++)
+        if (watch->refusals[cause].count > 0)
+            json_array_append_new(list, json_pack("{ss sI sI}", "cause", cause_word(cause), "count",
+                                                  (json_int_t)watch->refusals[cause].count, "bytes",
+                                                  (json_int_t)watch->refusals[cause].bytes));
+    return list;
+}
+
+static json_t *shares_of(const struct oa_ledger *ledger, const struct oa_spread *spread)
+{
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < ledger->node_count; i++)
+        if (spread->nodes[i] > 0)
+            json_array_append_new(list, json_pack("{si sI}", "node", ledger->node_numbers[i],
+                                                  "bytes", (json_int_t)spread->nodes[i]));
+    return list;
+}
+
+/* Its sites add the rest of the counts. */
+static json_t *allocator_of(const struct oa_ledger *ledger, json_t *names, uint32_t index)
+{
+    static const char *const from_sites[] = {"live_bytes", "allocations", "frees", "leaked_bytes",
+                                             "leaked_blocks"};
+    const struct oa_watch *watch = &ledger->watches[index];
+    json_t *traits = traits_of(&watch->traits);
+    if (watch->traits.fallback == OA_FALLBACK_ALLOCATOR)
+        json_object_set_new(traits, "fb_data",
+                            name_of_handle(ledger, names, watch->traits.fallback_allocator));
+    json_t *row = json_pack("{sO ss so so so}", "name", json_array_get(names, index), "space",
+                            watch->space, "traits", traits, "fallbacks", fallbacks_of(watch),
+                            "nodes", shares_of(ledger, &watch->widest));
+    set_count(row, "instances", watch->instances);
+    set_count(row, "peak_bytes", watch->highest_peak);
+    set_count(row, "demand_bytes", watch->highest_peak);
+    set_count(row, "untouched_bytes", watch->widest.untouched);
+    set_count(row, "device_bytes", watch->widest.on_device);
+    for (size_t i = 0; i < OA_COUNT(from_sites); i++)
+        set_count(row, from_sites[i], 0);
+    return row;
+}
+
+/* ---- Sites ---- */
+
+static json_t *site_of(const struct oa_ledger *ledger, json_t *names, const struct oa_site *site)
+{
+    const struct oa_counts *counts = &site->settled;
+    bool was_served = counts->peak > 0;
+    json_t *row = json_pack("{so sO ss ss}", "stack", frames_of(ledger, &site->stack), "asked",
+                            json_array_get(names, site->asked), "served",
+                            was_served ? text_in(json_array_get(names, site->served)) : "", "cause",
+                            cause_word(site->cause));
+    /* A run that is cut off has not had the chance to free, nor need a child free its parent's. */
+    int64_t blocks = counts->allocations - counts->frees;
+    int64_t bytes = counts->live - site->inherited_bytes;
+    bool leaks =
+        ledger->signal == 0 && !is_runtimes_own(ledger, &site->stack) && blocks > 0 && bytes > 0;
+    set_count(row, "peak_bytes", counts->peak);
+    set_count(row, "allocations", counts->allocations);
+    set_count(row, "leaked_bytes", leaks ? bytes : 0);
+    set_count(row, "leaked_blocks", leaks ? blocks : 0);
+    set_count(row, "failures", site->failed.count);
+    set_count(row, "failed_bytes", site->failed.bytes);
+    return row;
+}
+
+static void add_site(json_t *report, const struct oa_ledger *ledger, json_t *names,
+                     const struct oa_site *site)
+{
+    json_t *row = site_of(ledger, names, site), *allocators = list_of(report, "allocators");
+    json_t *served = json_array_get(allocators, site->served);
+    add_count(served, "live_bytes", site->settled.live);
+    add_count(served, "allocations", site->settled.allocations);
+    add_count(served, "frees", site->settled.frees);
+    add_count(served, "leaked_bytes", count_of(row, "leaked_bytes"));
+    add_count(served, "leaked_blocks", count_of(row, "leaked_blocks"));
+    if (site->cause != OA_OK)
+        add_count(json_array_get(allocators, site->asked), "demand_bytes",
+                  sum(site->settled.peak, site->failed.bytes / larger(site->failed.count, 1)));
+    json_array_append_new(list_of(report, "sites"), row);
+}
+
+/* Where sites have become one, their peaks were added, though they need not have come together. */
+static void cap_peaks(json_t *report)
+{
+    EACH(site, list_of(report, "sites"))
+    {
+        json_t *allocator = row_named(list_of(report, "allocators"), text_of(site, "served"));
+        set_count(site, "peak_bytes",
+                  smaller(count_of(site, "peak_bytes"), count_of(allocator, "peak_bytes")));
+    }
+}
+
+/* ---- The rest ---- */
+
+static json_t *variable_of(const struct oa_variable *variable)
+{
+    /* An expression holds no semicolon. */
+    char text[sizeof variable->text], *rest = text, *parts[4];
+    memcpy(text, variable->text, sizeof text);
+    for (size_t i = 0; i < OA_COUNT(parts); i++)
+        parts[i] = rest ? strsep(&rest, ";") : "";
+    bool is_known = strcmp(parts[1], "unknown") != 0;
+    json_t *row = json_pack("{so so}", "name", text_from(is_known ? parts[1] : ""), "file",
+                            text_from(strcmp(parts[2], "unknown") != 0 ? parts[2] : ""));
+    set_count(row, "line", larger(strtol(parts[3], NULL, 10), 0));
+    set_count(row, "device", larger(variable->device, 0));
+    set_count(row, "largest_bytes", variable->largest);
+    set_count(row, "mappings", variable->counts[OA_VARIABLE_MAPPED]);
+    set_count(row, "copies_to", variable->counts[OA_VARIABLE_COPIED_TO]);
+    set_count(row, "bytes_to", variable->bytes[OA_VARIABLE_COPIED_TO]);
+    set_count(row, "copies_from", variable->counts[OA_VARIABLE_COPIED_FROM]);
+    set_count(row, "bytes_from", variable->bytes[OA_VARIABLE_COPIED_FROM]);
+    return row;
+}
+
+static json_t *problem_of(const struct oa_ledger *ledger, json_t *names,
+                          const struct oa_problem *problem)
+{
+    static const char *const kinds[] = {[OA_DOUBLE_FREE] = "double_free",
+                                        [OA_WRONG_ALLOCATOR] = "wrong_allocator",
+                                        [OA_OVERRUN] = "overrun",
+                                        [OA_NOT_A_BLOCK] = "not_a_block"};
+    const struct oa_site *site = &ledger->sites[problem->site];
+    return json_pack(
+        "{ss ss so so so so sI sI}", "kind", kinds[problem->kind], "allocator",
+        problem->site != 0 ? text_in(json_array_get(names, site->asked)) : "", "given",
+        problem->given != 0 ? name_of_handle(ledger, names, problem->given) : json_string(""),
+        "allocated_at", frames_of(ledger, &site->stack), "freed_at",
+        frames_of(ledger, &problem->freed_at), "found_at", frames_of(ledger, &problem->found_at),
+        "size_bytes", (json_int_t)problem->size, "count", (json_int_t)problem->count);
+}
+
+json_t *import_problem(const struct oa_ledger *ledger)
+{
+    json_t *names = name_watches(ledger);
+    json_t *problem = problem_of(ledger, names, &ledger->problems[ledger->only_problem]);
+    json_decref(names);
+    return problem;
+}
+
+static json_t *process_of(const struct oa_ledger *ledger)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    (void)gethostname(host, sizeof host - 1);
+    json_t *row = json_pack("{ss so so so sb}", "run", ledger->run, "host", text_from(host), "rank",
+                            ledger->rank >= 0 ? json_integer(ledger->rank) : json_null(), "program",
+                            text_from(ledger->program), "checked", ledger->checked);
+    set_count(row, "process", ledger->process);
+    set_count(row, "milliseconds", ledger->elapsed / 1000000);
+    set_count(row, "signal", ledger->signal);
+    set_count(row, "peak_bytes", ledger->peak);
+    set_count(row, "fallback_bytes", 0);
+    for (uint32_t i = 0; i < ledger->watch_count; i++)
+        add_count(row, "fallback_bytes", oa_watch_refusals(&ledger->watches[i]).bytes);
+    return row;
+}
+
+static void drop_unused(json_t *allocators)
+{
+    for (size_t i = json_array_size(allocators); i-- > 0;) {
+        json_t *row = json_array_get(allocators, i);
+        if (count_of(row, "peak_bytes") == 0 && json_array_size(list_of(row, "fallbacks")) == 0)
+            json_array_remove(allocators, i);
+    }
+}
+
+json_t *import_report(const struct oa_ledger *ledger, struct oa_complaint *complaint)
+{
+    json_t *names = name_watches(ledger);
+    json_t *raw = json_pack("{s[o] s[] s[] s[] si s[]}", "processes", process_of(ledger),
+                            "problems", "allocators", "sites", "omitted_sites", 0, "variables");
+    for (uint32_t i = 0; i < ledger->watch_count; i++)
+        json_array_append_new(list_of(raw, "allocators"), allocator_of(ledger, names, i));
+    for (const struct oa_site *site = ledger->sites + 1; site < ledger->sites + ledger->site_count;
+         site++)
+        if (site->settled.peak > 0 || site->failed.count > 0)
+            add_site(raw, ledger, names, site);
+    drop_unused(list_of(raw, "allocators"));
+    for (uint32_t i = 0; i < ledger->variable_count; i++)
+        if (ledger->variables[i].largest > 0)
+            json_array_append_new(list_of(raw, "variables"), variable_of(&ledger->variables[i]));
+    for (uint32_t i = 0; i < ledger->problem_count; i++)
+        json_array_append_new(list_of(raw, "problems"),
+                              problem_of(ledger, names, &ledger->problems[i]));
+    import_machine(raw, ledger);
+    json_t *report = report_normalised(raw, complaint);
+    cap_peaks(report);
+    json_object_set_new(report, "run", json_string(ledger->run));
+    json_decref(raw);
+    json_decref(names);
+    return report;
+}

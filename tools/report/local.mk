@@ -1,0 +1,44 @@
+# What reads, merges and shows a report. The fuzz target has these too.
+REPORT_SOURCES = \
+	tools/report/findings.c \
+	tools/report/findings.h \
+	tools/report/format.c \
+	tools/report/format.h \
+	tools/report/html.c \
+	tools/report/html.h \
+	tools/report/html_history.c \
+	tools/report/html_nodes.c \
+	tools/report/html_style.c \
+	tools/report/saved.c \
+	tools/report/saved.h \
+	tools/report/tables.c \
+	tools/report/tables.h \
+	tools/report/text.c \
+	tools/report/text.h \
+	tools/report/values.c \
+	tools/report/values.h \
+	tools/report/words.c \
+	tools/report/words.h
+
+if WITH_JANSSON
+tools_ompalloc_SOURCES += \
+	$(REPORT_SOURCES) \
+	tools/report/command.c \
+	tools/report/delivery.c \
+	tools/report/delivery.h \
+	tools/report/import.c \
+	tools/report/import.h \
+	tools/report/machine.c \
+	tools/report/stacks.c \
+	tools/report/stacks.h \
+	tools/report/symbols.h
+if WITH_LIBDW
+tools_ompalloc_SOURCES += tools/report/symbols.c
+tools_ompalloc_CPPFLAGS += $(LIBDW_CFLAGS)
+tools_ompalloc_LDADD += $(LIBDW_LIBS)
+else
+tools_ompalloc_SOURCES += tools/report/symbols_absent.c
+endif
+else
+tools_ompalloc_SOURCES += tools/report/command_absent.c
+endif

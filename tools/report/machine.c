@@ -1,0 +1,75 @@
+/* The command runs where the program did, so it can look at the machine itself. */
+#include "../info.h"
+#include "allocator/spaces.h"
+#include "import.h"
+#include "values.h"
+
+enum { DEFAULT, HIGH_BW, LOW_LAT, LARGE_CAP, TIER_COUNT };
+
+struct machine {
+    struct oa_topology topology;
+    struct oa_plan plans[TIER_COUNT];
+};
+
+static bool is_ordinary(const struct machine *machine, const struct oa_plan *plan)
+{
+    return oa_nodes_equal(&plan->tier.nodes, &machine->plans[DEFAULT].tier.nodes);
+}
+
+static json_t *node_of(const struct machine *machine, const struct oa_node *node)
+{
+    const char *kind = kind_of(node);
+    for (int tier = TIER_COUNT - 1; node->kind[0] == '\0' && !node->ordinary && tier > DEFAULT;
+         tier--)
+        if (oa_nodes_has(&machine->plans[tier].tier.nodes, node->number))
+            kind = oa_space_name(machine->plans[tier].space);
+    return json_pack("{si so sI}", "number", node->number, "kind", text_from(kind), "size_bytes",
+                     (json_int_t)node->capacity);
+}
+
+static json_t *limit_of(const struct oa_ledger *ledger, uint32_t tier)
+{
+    for (uint32_t i = 1; i < ledger->watch_count; i++)
+        if (ledger->watches[i].tier == tier && ledger->watches[i].limit != UINT64_MAX)
+            return json_integer((json_int_t)ledger->watches[i].limit);
+    return json_null();
+}
+
+static json_t *space_of(const struct machine *machine, const struct oa_ledger *ledger,
+                        uint32_t tier)
+{
+    const struct oa_tier_line *line = &ledger->tiers[tier];
+    const struct oa_plan *plan = NULL;
+    for (size_t i = 0; i < TIER_COUNT && machine->topology.node_count > 0; i++)
+        if (strcmp(oa_space_name(machine->plans[i].space), line->space) == 0)
+            plan = &machine->plans[i];
+    json_t *row = json_pack(
+        "{ss ss si sb so so}", "name", line->space, "nodes",
+        plan ? oa_nodes_show(&plan->tier.nodes).text : "", "size_bytes", 0, "ordinary",
+        plan && is_ordinary(machine, plan), "limit_bytes", limit_of(ledger, tier), "history",
+        history_of(ledger->interval / 1000000, line->moments, ledger->moment_count));
+    for (size_t i = 0; plan && i < machine->topology.node_count; i++)
+        if (oa_nodes_has(&plan->tier.nodes, machine->topology.nodes[i].number))
+            add_count(row, "size_bytes", (int64_t)machine->topology.nodes[i].capacity);
+    return row;
+}
+
+void import_machine(json_t *report, const struct oa_ledger *ledger)
+{
+    static const oa_space spaces[TIER_COUNT] = {OA_SPACE_DEFAULT, OA_SPACE_HIGH_BW,
+                                                OA_SPACE_LOW_LAT, OA_SPACE_LARGE_CAP};
+    static struct machine machine;
+    /* Without a topology the report lacks only the nodes' kinds and sizes. */
+    struct oa_complaint unused;
+    if (oa_topology_load(&machine.topology, NULL, NULL, &unused) != OA_OK)
+        machine.topology.node_count = 0;
+    for (size_t i = 0; i < TIER_COUNT && machine.topology.node_count > 0; i++)
+        machine.plans[i] = oa_plan_for(&machine.topology, true, spaces[i], OA_PROVIDER_ANY);
+    json_t *nodes = json_array(), *used = json_array();
+    for (size_t i = 0; i < machine.topology.node_count; i++)
+        json_array_append_new(nodes, node_of(&machine, &machine.topology.nodes[i]));
+    for (uint32_t tier = 0; tier < ledger->tier_count; tier++)
+        json_array_append_new(used, space_of(&machine, ledger, tier));
+    json_object_set_new(report, "nodes", nodes);
+    json_object_set_new(report, "spaces", used);
+}

@@ -1,0 +1,82 @@
+#include "saved.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "observe/destination.h"
+#include "values.h"
+
+static oa_status check_header(json_t *report, struct oa_complaint *complaint)
+{
+    double version = json_number_value(json_object_get(report, "version"));
+    if (!text_is(report, "format", OA_REPORT_FORMAT))
+        return oa_complain(complaint, OA_BAD_ARGUMENT, "it is JSON, but not a report of ompalloc");
+    if (version > OA_REPORT_VERSION)
+        return oa_complain(complaint, OA_BAD_ARGUMENT,
+                           "its format is version %g, and this ompalloc reads up to %d", version,
+                           OA_REPORT_VERSION);
+    if (version != OA_REPORT_VERSION)
+        return oa_complain(complaint, OA_BAD_ARGUMENT, "'version' is missing, or is no version");
+    if (json_object_get(report, "unfinished"))
+        return oa_complain(complaint, OA_BAD_ARGUMENT,
+                           "process %" PRId64 " has not written it: it still runs, or it ended by "
+                           "SIGKILL or _exit",
+                           count_of(report, "unfinished"));
+    return OA_OK;
+}
+
+bool add_saved_text(struct merger *merger, const char *text, size_t size,
+                    struct oa_complaint *complaint)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    size_t skipped = size >= 3 && memcmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
+    json_error_t error;
+    json_t *report = json_loadb(text + skipped, size - skipped, JSON_REJECT_DUPLICATES, &error);
+    bool added = false;
+    if (report)
+        added = check_header(report, complaint) == OA_OK && merger_add(merger, report, complaint);
+    else if (size == 0)
+        oa_complain(complaint, OA_BAD_ARGUMENT, "it is empty");
+    else if (json_error_code(&error) == json_error_premature_end_of_input && error.position > 0 &&
+             (size_t)error.position == size - skipped)
+        oa_complain(complaint, OA_BAD_ARGUMENT, "it is cut short at line %d", error.line);
+    else
+        oa_complain(complaint, OA_BAD_ARGUMENT, "it is not JSON in UTF-8: line %d: %s", error.line,
+                    error.text);
+    json_decref(report);
+    return added;
+}
+
+bool add_saved_file(struct merger *merger, const char *path, struct oa_complaint *complaint)
+{
+    /* Pages that are not filled cost nothing. */
+    char *text = allocate_or_exit(MOST_FILE_BYTES + 1);
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "r");
+    size_t size = file ? fread(text, 1, MOST_FILE_BYTES + 1, file) : 0;
+    bool added = false;
+    if (!file || ferror(file))
+        oa_complain(complaint, OA_BAD_ARGUMENT, "%s", strerror(errno));
+    else if (size > MOST_FILE_BYTES)
+        oa_complain(complaint, OA_TOO_MANY, "it is larger than %d MiB, which no report is",
+                    MOST_FILE_BYTES >> 20);
+    else
+        added = add_saved_text(merger, text, size, complaint);
+    if (file && file != stdin)
+        (void)fclose(file);
+    free(text);
+    return added;
+}
+
+bool write_json(FILE *out, json_t *report)
+{
+    /* ASCII, so that printing the file cannot steer a terminal. */
+    char *text = json_dumps(report, JSON_INDENT(1) | JSON_ENSURE_ASCII);
+    bool fits = text && strlen(text) < MOST_FILE_BYTES;
+    if (fits)
+        (void)fprintf(out, "%s\n", text);
+    else
+        oa_warn("report: as JSON it would be larger than %d MiB", MOST_FILE_BYTES >> 20);
+    free(text);
+    return fits;
+}

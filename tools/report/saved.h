@@ -1,0 +1,19 @@
+/* Reports as files. */
+#ifndef OA_TOOLS_REPORT_SAVED_H
+#define OA_TOOLS_REPORT_SAVED_H
+
+#include <stdio.h>
+
+#include "format.h"
+
+/* Adds the report that SIZE bytes, of any kind, hold. */
+bool add_saved_text(struct merger *merger, const char *text, size_t size,
+                    struct oa_complaint *complaint);
+
+/* "-" is standard input. */
+bool add_saved_file(struct merger *merger, const char *path, struct oa_complaint *complaint);
+
+/* False, with nothing written, if the report is past the size that can be read again. */
+bool write_json(FILE *out, json_t *report);
+
+#endif

@@ -1,0 +1,22 @@
+/* The options of ompalloc run that watch or redirect a program. Each becomes a variable of the
+ * library's. */
+#ifndef OA_TOOLS_WATCHING_H
+#define OA_TOOLS_WATCHING_H
+
+#include <stdbool.h>
+
+struct watching {
+    const char *report; /* a file; or empty, for stderr; or NULL */
+    const char *check;  /* the option's value; or empty; or NULL */
+    char *maps, *limits;
+};
+
+/* Adds the value of one more --map or --limit to a list. */
+bool add_override(char **list, const char *value);
+
+/* Says what is wrong, if anything is. */
+bool check_watching(const struct watching *watching);
+
+bool set_up_watching(const struct watching *watching);
+
+#endif
