@@ -18,17 +18,15 @@ libcore_la_LIBADD = $(HWLOC_LIBS)
 libcore_la_SOURCES = \
 	liballoc/allocator/allocate.c \
 	liballoc/allocator/allocate.h \
-	liballoc/allocator/chain.c \
 	liballoc/allocator/chain.h \
-	liballoc/allocator/counters.c \
 	liballoc/allocator/counters.h \
 	liballoc/allocator/devices.c \
 	liballoc/allocator/devices.h \
+	liballoc/allocator/general.h \
 	liballoc/allocator/handles.c \
 	liballoc/allocator/handles.h \
 	liballoc/allocator/inspect.c \
 	liballoc/allocator/inspect.h \
-	liballoc/allocator/lifecycle.c \
 	liballoc/allocator/lifecycle.h \
 	liballoc/allocator/notation.c \
 	liballoc/allocator/notation.h \
@@ -56,7 +54,6 @@ libcore_la_SOURCES = \
 	liballoc/allocator/tiers.h \
 	liballoc/allocator/traits.c \
 	liballoc/allocator/traits.h \
-	liballoc/allocator/watched.c \
 	liballoc/allocator/watched.h \
 	liballoc/base/bits.h \
 	liballoc/base/list.h \

@@ -81,6 +81,11 @@ static const struct row rows[] = {
     {"start", "a process that allocates one block", "ms", "start",
      RUNTIMES, {{TARGET_EXCESS, 1, LIBGOMP}}, NULL},
 
+    {"report", "churn under --report", "ns", CHURN " report=1",
+     0, {{TARGET_BASELINE, 2, OURS}}, CHURN},
+    {"report-2", "the same, 2 threads", "ns", CHURN " report=1 threads=2",
+     0, {{TARGET_BASELINE, 2, OURS}}, CHURN " threads=2"},
+
     {"null", "64 B from omp_null_allocator", "ns", PAIR " null=1",
      RUNTIMES, {COMPARE(RUNTIMES)}, NULL},
     {"batch", "allocate 10,000 blocks, then free them", "ns",

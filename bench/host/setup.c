@@ -93,6 +93,14 @@ static void report_placement(const struct job *job, const char *allocator_name)
     printf("note %s, %s\n", allocator_name, finding);
 }
 
+static void check_counted(const struct job *job)
+{
+    __typeof__(oa_get_counter) *get_counter = dlsym(RTLD_DEFAULT, "oa_get_counter");
+    uint64_t unused;
+    if (!get_counter || get_counter(job->handle, OA_COUNTER_ALLOCATIONS, &unused) != OA_OK)
+        unavailable("does not count its blocks");
+}
+
 void choose_allocator(struct job *job)
 {
     const char *name = "the high_bw space";
@@ -107,6 +115,8 @@ void choose_allocator(struct job *job)
         job->handle = job->alignment;
     }
 
+    if (job->report)
+        check_counted(job);
     if (job->high_bw)
         report_placement(job, name);
     if (job->alignment) {

@@ -20,7 +20,8 @@ static const char usage[] =
     "  smallest=N largest=N           block sizes in bytes (64, and smallest)\n"
     "  null=1 high_bw=1               a predefined allocator other than the default\n"
     "  alignment=N pool_size=N nearest=1 pinned=1   traits\n"
-    "  allocators=N                   keep this many allocators alive\n";
+    "  allocators=N                   keep this many allocators alive\n"
+    "  report=1                       as under ompalloc run --report\n";
 
 static _Noreturn void answer_and_exit(const char *key, const char *text, int status)
 {
@@ -68,7 +69,8 @@ static void apply_setting(struct job *job, const char *word)
                    {"nearest=", &job->nearest},
                    {"pool_size=", &job->pool_size},
                    {"pinned=", &job->pinned},
-                   {"allocators=", &job->allocators}};
+                   {"allocators=", &job->allocators},
+                   {"report=", &job->report}};
     for (size_t index = 0; index < sizeof numbers / sizeof *numbers; index++) {
         size_t length = strlen(numbers[index].prefix);
         if (strncmp(word, numbers[index].prefix, length) != 0)
@@ -160,6 +162,13 @@ int main(int argc, char **argv)
     }
     if (job.largest < job.smallest)
         job.largest = job.smallest;
+
+    /* The library reads the variable as it is loaded. */
+    if (job.report && !getenv("OMPALLOC_REPORT")) {
+        setenv("OMPALLOC_REPORT", "/dev/null", 1);
+        execv("/proc/self/exe", argv);
+        fail("cannot start again with a report");
+    }
 
     /* The whole program whose start is timed. */
     if (workload && is(workload, "once") && omp_alloc) {

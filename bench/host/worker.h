@@ -10,7 +10,7 @@ enum interface { INTERFACE_OMP, INTERFACE_MALLOC, INTERFACE_MEMALIGN, INTERFACE_
 struct job {
     /* The command line's settings, which the worker's usage text explains. */
     size_t milliseconds, warm_up, threads, live, smallest, largest;
-    size_t null, high_bw, alignment, nearest, pool_size, pinned, allocators;
+    size_t null, high_bw, alignment, nearest, pool_size, pinned, allocators, report;
 
     enum interface interface;
     uintptr_t handle;   /* an OpenMP allocator, a memkind kind or memalign's alignment */

@@ -2,19 +2,32 @@
 
 #include "machine/system.h"
 
-/* Parts of both arrays are given to madvise. The loader aligns a library at least to the page. */
-#define LARGEST_PAGE 65536
-
 #define LEAF_ENTRIES ((size_t)1 << OA_MAP_LEAF_BITS)
 #define LEAF_BYTES (LEAF_ENTRIES * sizeof(oa_map_entry))
 
-_Alignas(LARGEST_PAGE) _Atomic(oa_map_entry *) oa_page_map_root[1 << OA_MAP_ROOT_BITS];
-_Alignas(LARGEST_PAGE) oa_map_entry oa_page_map_near[OA_NEIGHBOURHOOD_SIZE / OA_MAP_PAGE];
+/* Aligned to a larger page they would get a segment of their own, and Valgrind could then not read
+ * the library's symbols or unwind through it. */
+_Alignas(OA_MAP_PAGE) _Atomic(oa_map_entry *) oa_page_map_root[1 << OA_MAP_ROOT_BITS];
+_Alignas(OA_MAP_PAGE) oa_map_entry oa_page_map_near[OA_NEIGHBOURHOOD_SIZE / OA_MAP_PAGE];
+
+/* Narrows a range to the system's pages that lie wholly inside it, and gives their size. */
+static size_t whole_pages(char **start, size_t size)
+{
+    size_t gap = oa_min(oa_gap_to_alignment(*start, oa_page_size()), size);
+    *start += gap;
+    return (size - gap) & ~(oa_page_size() - 1);
+}
+
+static void keep_pages_small(char *start, size_t size)
+{
+    size = whole_pages(&start, size);
+    oa_advise_huge_pages(start, size, false);
+}
 
 void oa_page_map_init(void)
 {
-    oa_advise_huge_pages((void *)oa_page_map_root, sizeof oa_page_map_root, false);
-    oa_advise_huge_pages((void *)oa_page_map_near, sizeof oa_page_map_near, false);
+    keep_pages_small((char *)oa_page_map_root, sizeof oa_page_map_root);
+    keep_pages_small((char *)oa_page_map_near, sizeof oa_page_map_near);
     oa_neighbourhood_init();
     size_t first = (oa_neighbourhood_start >> OA_MAP_PAGE_BITS) / LEAF_ENTRIES;
     /* Relaxed: no other thread is in the library yet. */
@@ -64,12 +77,13 @@ void oa_page_map_set(const char *base, size_t size, struct oa_extent *extent)
 
 void oa_page_map_release(const char *base, size_t size)
 {
-    /* Only whole pages of entries: the ones at either end may serve a neighbour too. */
-    size_t per_page = oa_page_size() / sizeof(oa_map_entry);
-    size_t end = page_of(base + size) / per_page * per_page;
-    for (size_t page = oa_round_up(page_of(base), per_page); page < end;) {
+    for (size_t page = page_of(base), end = page_of(base + size); page < end;) {
         size_t count = oa_min(end, oa_round_up(page + 1, LEAF_ENTRIES)) - page;
-        oa_discard_pages((void *)entry_of(page), count * sizeof(oa_map_entry));
+        /* Only whole pages of entries: the ones at either end may serve a neighbour too. */
+        char *start = (char *)entry_of(page);
+        size_t bytes = whole_pages(&start, count * sizeof(oa_map_entry));
+        if (bytes > 0)
+            oa_discard_pages(start, bytes);
         page += count;
     }
 }

@@ -18,9 +18,22 @@ libcore_la_SOURCES += \
 	liballoc/observe/survey.h \
 	liballoc/observe/tally.c \
 	liballoc/observe/tally.h \
-	liballoc/observe/twin.c \
 	liballoc/observe/twin.h \
 	liballoc/observe/variables.c \
 	liballoc/observe/variables.h \
-	liballoc/observe/watch.c \
 	liballoc/observe/watch.h
+
+# All that lies between a program and its blocks' twins. AddressSanitizer follows frame pointers to
+# say where a block was allocated and freed; the rest of the library is faster without them.
+noinst_LTLIBRARIES += libframed.la
+libcore_la_LIBADD += libframed.la
+libframed_la_CPPFLAGS = $(CORE_CPPFLAGS)
+libframed_la_CFLAGS = $(CORE_CFLAGS) -fno-omit-frame-pointer
+libframed_la_SOURCES = \
+	liballoc/allocator/chain.c \
+	liballoc/allocator/counters.c \
+	liballoc/allocator/general.c \
+	liballoc/allocator/lifecycle.c \
+	liballoc/allocator/watched.c \
+	liballoc/observe/twin.c \
+	liballoc/observe/watch.c

@@ -14,6 +14,7 @@ static void create_allocator(void)
     oa_status status = oa_create_allocator(OA_SPACE_DEFAULT, OA_COUNT(traits), traits, &oa_records);
     if (status != OA_OK)
         OA_FATAL("cannot start the offload runtime: %s", oa_status_text(status));
+    oa_set_allocator_name(oa_records, "offload records");
 }
 
 void oa_records_start(void)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "observe/variables.h"
 
 atomic_uint oa_topics;
 
@@ -40,13 +41,19 @@ static void read_host_devices(void)
                 OA_TEXT_SHOWN(text), OA_MAX_HOST_DEVICES);
 }
 
+static void store_topics(unsigned topics)
+{
+    topics = (topics & ~OA_TELL_REPORT) | (oa_private_wants_variables() ? OA_TELL_REPORT : 0);
+    /* Relaxed: see oa_tells. */
+    atomic_store_explicit(&oa_topics, topics, memory_order_relaxed);
+}
+
 static void read_topics(void)
 {
     struct oa_text text = oa_text_from(getenv("LIBOMPTARGET_INFO"));
     size_t topics = UINT_MAX;
     if (oa_text_is(text, "-1") || oa_text_is(text, "all") || to_number(text, UINT_MAX, &topics))
-        /* Relaxed: see oa_tells. */
-        atomic_store_explicit(&oa_topics, (unsigned)topics, memory_order_relaxed);
+        store_topics((unsigned)topics);
     else if (text.length > 0)
         oa_warn("LIBOMPTARGET_INFO: '%.*s' is not a sum of bits, -1 or all; it is ignored",
                 OA_TEXT_SHOWN(text));
@@ -56,6 +63,7 @@ static void read_settings(void)
 {
     read_offload();
     read_host_devices();
+    store_topics(0);
     read_topics();
 }
 
@@ -68,7 +76,7 @@ const struct oa_settings *oa_settings(void)
 
 void oa_set_topics(unsigned topics)
 {
-    /* The variable is read first, so that it cannot undo this later. Relaxed: see oa_tells. */
+    /* The variable is read first, so that it cannot undo this later. */
     oa_settings();
-    atomic_store_explicit(&oa_topics, topics, memory_order_relaxed);
+    store_topics(topics);
 }

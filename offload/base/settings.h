@@ -16,7 +16,10 @@ enum oa_topic {
     OA_TELL_CHANGES = 0x8,
     OA_TELL_LAUNCHES = 0x10,
     OA_TELL_COPIES = 0x20,
-    OA_TELL_ABSENT = 0x40
+    OA_TELL_ABSENT = 0x40,
+
+    /* Not the user's to set: the run will have a report. Here it costs no test of its own. */
+    OA_TELL_REPORT = 0x40000000
 };
 
 struct oa_settings {

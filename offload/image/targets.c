@@ -1,6 +1,7 @@
 #include "offload/image/targets.h"
 
 #include <elf.h>
+#include <stdio.h>
 #include <string.h>
 
 struct oa_target oa_targets[OA_MAX_TARGETS];
@@ -84,6 +85,9 @@ static struct oa_target *add_target(const struct oa_device_operations *operation
         oa_warn("a device is left out: %s", complaint.text);
         return NULL;
     }
+    char name[32];
+    (void)snprintf(name, sizeof name, "device %d", number);
+    oa_set_allocator_name(target->device.memory, name);
     /* Release: see oa_target_count. */
     atomic_store_explicit(&oa_open_targets, number + 1, memory_order_release);
     return target;

@@ -7,6 +7,8 @@
  * Those are the slices of an array, which would take four times their size. */
 #include "offload/map/placement.h"
 
+#include "observe/variables.h"
+
 enum { VECTOR = 64, PAGE = 4096, CROWD = 256 };
 
 uintptr_t oa_place_item(const struct oa_construct *construct, const struct oa_item *item,
@@ -21,5 +23,8 @@ uintptr_t oa_place_item(const struct oa_construct *construct, const struct oa_it
         oa_aligned_alloc(alignment, *padding + item->size, construct->target->device.memory);
     if (!block)
         OA_REFUSE_ITEM(construct, "cannot map", item, ": %s", oa_status_text(oa_last_status()));
+    if (oa_tells(OA_TELL_REPORT))
+        oa_private_note_variable(construct->target->device.number, item->name, OA_VARIABLE_MAPPED,
+                                 item->size);
     return (uintptr_t)block + *padding;
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "observe/variables.h"
 #include "offload/base/records.h"
 #include "offload/image/binaries.h"
 #include "offload/map/placement.h"
@@ -24,8 +25,12 @@ static void make_private_copies(struct oa_construct *construct, uint32_t count)
         uintptr_t device = oa_place_item(construct, item, 0, &item->padding);
         item->shift = device - item->begin;
         item->is_mapped = true;
-        if (item->type & OA_MAP_TO)
-            oa_queue_copy(&construct->queue, device, item->begin, item->size, OA_TO_DEVICE);
+        if (!(item->type & OA_MAP_TO))
+            continue;
+        oa_queue_copy(&construct->queue, device, item->begin, item->size, OA_TO_DEVICE);
+        if (oa_tells(OA_TELL_REPORT))
+            oa_private_note_variable(construct->target->device.number, item->name,
+                                     OA_VARIABLE_COPIED_TO, item->size);
     }
 }
 

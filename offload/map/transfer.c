@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "observe/variables.h"
 #include "offload/base/records.h"
 #include "offload/map/strided.h"
 
@@ -61,6 +62,27 @@ static __attribute__((noinline)) void copy_strided(struct oa_queue *queue,
         copy_range(queue, mapping, run, to_device);
 }
 
+/* Bytes below DONE, the end of the items before it, are copied once and count for those. */
+static __attribute__((cold)) void tell_copy(const struct oa_construct *construct,
+                                            const struct oa_item *item, uintptr_t done,
+                                            bool to_device)
+{
+    if (oa_tells(OA_TELL_COPIES))
+        oa_construct_tell(construct, "copies", item, " %s 0x%" PRIxPTR, to_device ? "to" : "from",
+                          item->begin + item->shift);
+    size_t bytes = item->size - oa_min(item->size, done - oa_min(done, item->begin));
+    if (item->type & OA_MAP_STRIDED) {
+        bytes = 0;
+        struct oa_runs runs = oa_runs_of(item);
+        for (struct oa_range run; oa_runs_next(&runs, &run);)
+            bytes += oa_range_size(run);
+    }
+    if (bytes > 0)
+        oa_private_note_variable(construct->target->device.number, item->name,
+                                 to_device ? OA_VARIABLE_COPIED_TO : OA_VARIABLE_COPIED_FROM,
+                                 bytes);
+}
+
 void oa_transfer_items(struct oa_construct *construct, const struct oa_use *use, uint64_t wanted)
 {
     /* Items that touch, such as the elements that a mapper lists, make one copy. */
@@ -70,9 +92,8 @@ void oa_transfer_items(struct oa_construct *construct, const struct oa_use *use,
         const struct oa_item *item = construct->sorted[place];
         if ((item->type & wanted) != wanted || item->size == 0 || !item->is_mapped)
             continue;
-        if (oa_tells(OA_TELL_COPIES))
-            oa_construct_tell(construct, "copies", item, " %s 0x%" PRIxPTR,
-                              to_device ? "to" : "from", item->begin + item->shift);
+        if (oa_tells(OA_TELL_COPIES | OA_TELL_REPORT))
+            tell_copy(construct, item, pending.end, to_device);
         if (OA_UNLIKELY(item->type & OA_MAP_STRIDED)) {
             copy_strided(&construct->queue, use->mapping, item, to_device);
         } else if (item->begin <= pending.end) {

@@ -31,3 +31,10 @@ tests_fuzz_image_LDADD = $(FUZZ_MAIN) libcore.la $(LIBELF_LIBS)
 tests_fuzz_image_SOURCES = tests/fuzz/image.c offload/device/gpu/symbols.c \
 	offload/device/host_image.c offload/device/hsa/target.c
 endif
+
+if WITH_JANSSON
+FUZZ_TARGETS += tests/fuzz/report
+tests_fuzz_report_CPPFLAGS = $(FUZZ_CPPFLAGS) $(JANSSON_CFLAGS)
+tests_fuzz_report_LDADD = $(FUZZ_MAIN) libcore.la $(JANSSON_LIBS)
+tests_fuzz_report_SOURCES = tests/fuzz/report.c $(REPORT_SOURCES)
+endif

@@ -80,46 +80,36 @@ json_t *finding_for_problem(json_t *problem)
 static json_t *advice_for_full_space(json_t *allocator, json_t *space)
 {
     json_t *traits = json_object_get(allocator, "traits");
-    int64_t size = count_of(space, "size_bytes"), demand = count_of(allocator, "demand_bytes");
-    json_t *advice =
-        json_sprintf("The allocator was asked for up to %s", size_in_words(demand).text);
-    if (size == 0) {
-        append(advice, "", ". Free blocks sooner, or give it more memory.");
-        return advice;
-    }
+    int64_t size = count_of(space, "size_bytes");
+    if (size == 0)
+        return json_string("Free blocks sooner, or give the allocator more memory.");
     bool has_several = strpbrk(text_of(space, "nodes"), ",-") != NULL;
     bool is_spread =
         text_is(traits, "partition", "interleaved") || text_is(traits, "partition", "blocked");
-    append(advice, "", "; %s has %s on node%s %s.", text_of(space, "name"),
-           size_in_words(size).text, has_several ? "s" : "", text_of(space, "nodes"));
-    if (has_several && !is_spread && demand < size)
-        append(advice, " ",
-               "A block takes only the nodes nearest its thread: spread it with the "
-               "trait partition=interleaved or blocked, or let each thread allocate its part.");
-    else
-        append(advice, " ",
-               "Keep only the hottest arrays there and allocate those first, or split "
-               "this one so that a part fits.");
-    return advice;
+    return json_sprintf(
+        "%s has %s on node%s %s%s", text_of(space, "name"), size_in_words(size).text,
+        has_several ? "s" : "", text_of(space, "nodes"),
+        has_several && !is_spread && count_of(allocator, "demand_bytes") < size
+            ? ", but a block takes only those nearest its thread. Spread it with the trait "
+              "partition=interleaved or blocked, or let each thread allocate its part."
+            : ". Keep only the hottest arrays there and allocate those first, or split this one "
+              "so that a part fits.");
 }
 
 static json_t *advice_for(const char *cause, json_t *allocator, json_t *space)
 {
-    struct figure demand = size_in_words(count_of(allocator, "demand_bytes"));
     if (strcmp(cause, "space_full") == 0)
         return advice_for_full_space(allocator, space);
     if (strcmp(cause, "pool_full") == 0)
         return json_sprintf(
-            "Raise pool_size, which is %s, or free blocks sooner. The pool was asked for up to %s.",
-            size_in_words(count_of(json_object_get(allocator, "traits"), "pool_size")).text,
-            demand.text);
+            "Raise pool_size, which is %s, or free blocks sooner.",
+            size_in_words(count_of(json_object_get(allocator, "traits"), "pool_size")).text);
     if (strcmp(cause, "limit") == 0)
-        return json_sprintf("The allocator was asked for up to %s. To stay within the limit, keep "
-                            "only the hottest arrays in %s and allocate those first.",
-                            demand.text, text_of(allocator, "space"));
+        return json_sprintf("To stay within the limit, keep only the hottest arrays in %s and "
+                            "allocate those first.",
+                            text_of(allocator, "space"));
     if (strcmp(cause, "lock_limit") == 0)
-        return json_sprintf("Raise 'ulimit -l', or pin less. The allocator was asked for up to %s.",
-                            demand.text);
+        return json_string("Raise 'ulimit -l', or pin less.");
     if (strcmp(cause, "out_of_memory") == 0)
         return json_string("Check the size, and the job's limits on memory and address space.");
     if (strcmp(cause, "binding_refused") == 0)
@@ -157,6 +147,10 @@ static json_t *finding_for_miss(json_t *report, json_t *site)
                               plural(count_of(site, "allocations"), "request").text, asked,
                               text_of(site, "served"), cause_in_words(cause));
     }
+    if (count_of(allocator, "peak_bytes") > 0)
+        append(detail, " ", "The allocator's peak and all that missed it add up to %s%s.",
+               size_in_words(count_of(allocator, "demand_bytes")).text,
+               json_array_size(list_of(report, "processes")) > 1 ? " in one process" : "");
     if (json_array_size(stack) > 1)
         add_stack(detail, "The call is at", stack);
     return finding(failures > 0 ? "failure" : "fallback", failures > 0 ? "error" : "warning", title,
@@ -172,9 +166,8 @@ static json_t *finding_for_leak(json_t *report, json_t *site)
         return NULL;
     json_t *stack = list_of(site, "stack");
     json_t *detail =
-        json_sprintf("Of %s from %s, %s still live at exit.",
-                     plural(count_of(site, "allocations"), "block").text, text_of(site, "served"),
-                     count_of(site, "leaked_blocks") == 1 ? "one was" : "these were");
+        json_sprintf("In all, this line got %s from %s.",
+                     plural(count_of(site, "allocations"), "block").text, text_of(site, "served"));
     if (json_array_size(stack) > 1)
         add_stack(detail, "The call is at", stack);
     return finding("leak", "warning",
@@ -263,8 +256,7 @@ static void collect(json_t *report, json_t *rows, json_t *(*find)(json_t *report
 {
     json_t *findings = list_of(report, "findings");
     int64_t count = 0;
-    EACH(row, rows)
-    {
+    EACH (row, rows) {
         json_t *found = find(report, row);
         if (found && ++count <= most)
             json_array_append(findings, found);

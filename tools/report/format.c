@@ -99,8 +99,7 @@ static json_t *checked_list(json_t *list, size_t most, const struct field *field
     if (json_array_size(list) > most)
         oa_complain(complaint, OA_TOO_MANY, "'%s' has more than %zu entries", field->name, most);
     json_t *copy = json_is_array(list) && json_array_size(list) <= most ? json_array() : NULL;
-    EACH(item, list)
-    {
+    EACH (item, list) {
         if (copy && json_array_append_new(
                         copy, field->type == SERIES
                                   ? checked_count(item)
@@ -243,8 +242,8 @@ static void merge_record(struct merger *merger, json_t *into, json_t *from,
         json_t *ours = json_object_get(into, field->name);
         json_t *theirs = json_object_get(from, field->name);
         if (field->type == ROWS) {
-            EACH(row, theirs)
-            merge_row(merger, ours, row, field->members);
+            EACH (row, theirs)
+                merge_row(merger, ours, row, field->members);
         } else if (field->type == SERIES) {
             json_object_set_new(into, field->name, summed_history(ours, theirs));
         } else if (field->rule >= SUM && !json_is_null(theirs)) {
@@ -326,8 +325,8 @@ json_t *merger_finish(struct merger *merger)
     json_decref(merger->rows);
     sort_down(list_of(report, "processes"), by_rank);
     sort_down(list_of(report, "allocators"), by_peak);
-    EACH(row, list_of(report, "allocators"))
-    sort_down(list_of(row, "nodes"), by_node);
+    EACH (row, list_of(report, "allocators"))
+        sort_down(list_of(row, "nodes"), by_node);
     sort_down(sites, by_interest);
     sort_down(list_of(report, "variables"), by_traffic);
     sort_down(list_of(report, "nodes"), by_number);

@@ -68,12 +68,12 @@ static void write_header(FILE *out, json_t *report, const char *programs)
 static void write_findings(FILE *out, json_t *report)
 {
     markup(out, "<section id=\"findings\"><h2>Findings</h2>\n");
-    EACH(finding, list_of(report, "findings"))
-    markup(out,
-           "<article class=\"card finding %s\"><h3><span class=\"severity\">%s</span> %s</h3>"
-           "<p>%s</p><p class=\"advice\">%s</p></article>\n",
-           text_of(finding, "severity"), text_of(finding, "severity"), text_of(finding, "title"),
-           text_of(finding, "detail"), text_of(finding, "advice"));
+    EACH (finding, list_of(report, "findings"))
+        markup(out,
+               "<article class=\"card finding %s\"><h3><span class=\"severity\">%s</span> %s</h3>"
+               "<p>%s</p><p class=\"advice\">%s</p></article>\n",
+               text_of(finding, "severity"), text_of(finding, "severity"),
+               text_of(finding, "title"), text_of(finding, "detail"), text_of(finding, "advice"));
     if (json_array_size(list_of(report, "findings")) == 0)
         markup(out, "<p class=\"card\">%s</p>\n", why_no_findings(report));
     markup(out, "</section>\n");
@@ -92,8 +92,7 @@ static void write_table(FILE *out, const struct table *table)
     for (; table->headings[columns]; columns++)
         markup(out, "<th class=\"%s\">%s</th>", class_of(table, columns), table->headings[columns]);
     markup(out, "</tr></thead>\n");
-    EACH(row, table->rows)
-    {
+    EACH (row, table->rows) {
         markup(out, "<tbody><tr>");
         for (size_t i = 0; i < json_array_size(row); i++) {
             const char *text = text_in(json_array_get(row, i));

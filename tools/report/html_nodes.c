@@ -33,15 +33,16 @@ static void add_piece(json_t *bar, size_t colour, int64_t bytes)
 static json_t *make_bars(json_t *report)
 {
     json_t *bars = json_object(), *allocators = list_of(report, "allocators");
-    EACH(node, list_of(report, "nodes"))
-    json_object_set_new(bar_for_node(bars, count_of(node, "number")), "remark",
-                        json_sprintf("%s, %s", text_of(node, "kind"),
-                                     size_in_words(count_of(node, "size_bytes")).text));
+    EACH (node, list_of(report, "nodes"))
+        json_object_set_new(bar_for_node(bars, count_of(node, "number")), "remark",
+                            json_sprintf("%s, %s", text_of(node, "kind"),
+                                         size_in_words(count_of(node, "size_bytes")).text));
     for (size_t i = 0; i < json_array_size(allocators); i++) {
         json_t *allocator = json_array_get(allocators, i);
         size_t colour = oa_min(i, COLOURS - 1);
-        EACH(share, list_of(allocator, "nodes"))
-        add_piece(bar_for_node(bars, count_of(share, "node")), colour, count_of(share, "bytes"));
+        EACH (share, list_of(allocator, "nodes"))
+            add_piece(bar_for_node(bars, count_of(share, "node")), colour,
+                      count_of(share, "bytes"));
         if (count_of(allocator, "device_bytes") > 0)
             add_piece(bar_for(bars, text_of(allocator, "space")), colour,
                       count_of(allocator, "device_bytes"));

@@ -60,10 +60,10 @@ static json_t *plain_name(const struct oa_ledger *ledger, const struct oa_watch 
         return text_from(watch->name);
     if (stem)
         return json_sprintf("%s_alloc", stem);
+    const char *kind = watch->traits.pool_size != 0 ? "pool" : "allocator";
     json_t *frames = frames_of(ledger, &watch->creator);
-    json_t *name = json_array_size(frames) > 0
-                       ? json_sprintf("%s at %s", watch->space, place_of(frames).text)
-                       : json_sprintf("%s allocator", watch->space);
+    json_t *name = json_array_size(frames) > 0 ? json_sprintf("%s@%s", kind, place_of(frames).text)
+                                               : json_sprintf("%s@%s", kind, watch->space);
     json_decref(frames);
     return name;
 }
@@ -191,8 +191,7 @@ static void add_site(json_t *report, const struct oa_ledger *ledger, json_t *nam
 /* Where sites have become one, their peaks were added, though they need not have come together. */
 static void cap_peaks(json_t *report)
 {
-    EACH(site, list_of(report, "sites"))
-    {
+    EACH (site, list_of(report, "sites")) {
         json_t *allocator = row_named(list_of(report, "allocators"), text_of(site, "served"));
         set_count(site, "peak_bytes",
                   smaller(count_of(site, "peak_bytes"), count_of(allocator, "peak_bytes")));

@@ -82,15 +82,16 @@ json_t *frames_of(const struct oa_ledger *ledger, const struct oa_stack *stack)
     for (size_t i = 0; i < OA_STACK_DEPTH && stack->addresses[i] != 0; i++) {
         const struct oa_module *module = &ledger->modules[stack->modules[i]];
         if (!is_runtime(module->path))
-            EACH(frame, frames_at(module, stack->addresses[i]))
-        add_if_own(frames, frame);
+            EACH (frame, frames_at(module, stack->addresses[i]))
+                add_if_own(frames, frame);
     }
     if (json_array_size(frames) > 0 || stack->addresses[0] == 0)
         return frames;
     const struct oa_module *module = &ledger->modules[stack->modules[0]];
     if (is_runtime(module->path))
-        json_array_append_new(frames, json_pack("{so si ss}", "file", text_from(module->path),
-                                                "line", 0, "function", ""));
+        json_array_append_new(frames,
+                              json_pack("{so si ss}", "file", text_from(basename(module->path)),
+                                        "line", 0, "function", ""));
     else
         json_array_append(frames, json_array_get(frames_at(module, stack->addresses[0]), 0));
     return frames;

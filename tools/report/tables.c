@@ -78,14 +78,19 @@ static void fill_allocator(json_t *row, json_t *allocator)
     add_number(row, count_of(allocator, "allocations"));
     add_number(row, count_of(allocator, "frees"));
     add_number(row, total_of(list_of(allocator, "fallbacks"), "count"));
-    add_note(row, "traits: ", traits_in_words(json_object_get(allocator, "traits")));
+    json_t *traits = traits_in_words(json_object_get(allocator, "traits"));
+    /* That is only because it is the last resort. */
+    if (text_is(allocator, "name", "omp_default_mem_alloc") &&
+        strcmp(text_in(traits), "fallback=null_fb") == 0)
+        json_string_set(traits, "");
+    add_note(row, "traits: ", traits);
     add_note(row, "at the peak: ", spread_in_words(allocator));
-    EACH(fallback, list_of(allocator, "fallbacks"))
-    add_note(row, "fell back: ",
-             json_sprintf("%s for %s, because %s",
-                          plural(count_of(fallback, "count"), "request").text,
-                          size_in_words(count_of(fallback, "bytes")).text,
-                          cause_in_words(text_of(fallback, "cause"))));
+    EACH (fallback, list_of(allocator, "fallbacks"))
+        add_note(row, "fell back: ",
+                 json_sprintf("%s for %s, because %s",
+                              plural(count_of(fallback, "count"), "request").text,
+                              size_in_words(count_of(fallback, "bytes")).text,
+                              cause_in_words(text_of(fallback, "cause"))));
     if (count_of(allocator, "leaked_blocks") > 0)
         add_note(row, "leaked: ",
                  json_sprintf("%s in %s", size_in_words(count_of(allocator, "leaked_bytes")).text,
@@ -193,8 +198,8 @@ size_t make_tables(json_t *report, size_t most_rows, struct table tables[static 
 json_t *programs_in_words(json_t *report)
 {
     json_t *processes = list_of(report, "processes"), *seen = json_object();
-    EACH(process, processes)
-    json_object_set(seen, text_of(process, "program"), json_true());
+    EACH (process, processes)
+        json_object_set(seen, text_of(process, "program"), json_true());
     json_t *words = json_string(text_of(json_array_get(processes, 0), "program"));
     if (json_object_size(seen) > 1)
         append(words, " ", "and %s",
@@ -215,8 +220,8 @@ json_t *processes_in_words(json_t *report)
 int64_t duration_of(json_t *report)
 {
     int64_t longest = 0;
-    EACH(process, list_of(report, "processes"))
-    longest = larger(longest, count_of(process, "milliseconds"));
+    EACH (process, list_of(report, "processes"))
+        longest = larger(longest, count_of(process, "milliseconds"));
     return longest;
 }
 

@@ -86,14 +86,14 @@ static void write_table(FILE *out, const struct table *table)
     int widths[MOST_COLUMNS] = {0};
     for (size_t column = 0; table->headings[column]; column++) {
         int64_t width = put(NULL, table->headings[column]);
-        EACH(row, table->rows)
-        width = larger(width, put(NULL, cell_of(table, row, column)));
+        EACH (row, table->rows)
+            width = larger(width, put(NULL, cell_of(table, row, column)));
         widths[column] = (int)smaller(width, WIDEST_COLUMN);
     }
     (void)fprintf(out, "\n%s\n", table->title);
     write_row(out, table, widths, NULL);
-    EACH(row, table->rows)
-    write_row(out, table, widths, row);
+    EACH (row, table->rows)
+        write_row(out, table, widths, row);
     if (table->omitted > 0)
         (void)fprintf(out, "  and %s more\n", count_in_words(table->omitted).text);
 }

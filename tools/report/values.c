@@ -8,16 +8,16 @@
 int64_t total_of(json_t *list, const char *name)
 {
     int64_t total = 0;
-    EACH(row, list)
-    total = sum(total, count_of(row, name));
+    EACH (row, list)
+        total = sum(total, count_of(row, name));
     return total;
 }
 
 json_t *row_named(json_t *list, const char *name)
 {
-    EACH(row, list)
-    if (text_is(row, "name", name))
-        return row;
+    EACH (row, list)
+        if (text_is(row, "name", name))
+            return row;
     return NULL;
 }
 
