@@ -10,6 +10,9 @@
 
 enum { OA_MAX_DEVICES = 64, OA_FIT_UNKNOWN = -1 };
 
+#define OA_NO_GPU_AFTER_FORK                                                                       \
+    "a forked child cannot use a GPU: the driver's state stays with the parent"
+
 struct oa_device {
     const struct oa_device_operations *operations;
     int number;  /* OpenMP's */

@@ -7,9 +7,16 @@
  * Those are the slices of an array, which would take four times their size. */
 #include "offload/map/placement.h"
 
+#include "abi/private.h"
 #include "observe/variables.h"
 
 enum { VECTOR = 64, PAGE = 4096, CROWD = 256 };
+
+static const char *why_no_memory(const struct oa_device *device)
+{
+    return device->gpu && oa_private_gpus_are_lost() ? OA_NO_GPU_AFTER_FORK
+                                                     : oa_status_text(oa_last_status());
+}
 
 uintptr_t oa_place_item(const struct oa_construct *construct, const struct oa_item *item,
                         size_t crowd, uint16_t *padding)
@@ -22,7 +29,8 @@ uintptr_t oa_place_item(const struct oa_construct *construct, const struct oa_it
     void *block =
         oa_aligned_alloc(alignment, *padding + item->size, construct->target->device.memory);
     if (!block)
-        OA_REFUSE_ITEM(construct, "cannot map", item, ": %s", oa_status_text(oa_last_status()));
+        OA_REFUSE_ITEM(construct, "cannot map", item, ": %s",
+                       why_no_memory(&construct->target->device));
     if (oa_tells(OA_TELL_REPORT))
         oa_private_note_variable(construct->target->device.number, item->name, OA_VARIABLE_MAPPED,
                                  item->size);

@@ -96,8 +96,8 @@ static oa_status start(const struct oa_gpu *gpu, void **result, struct oa_gpu_li
     return OA_OK;
 }
 
-/* If the driver cannot say, staging is always right. */
-static uintptr_t pinned_address(void *record, const void *host, size_t size)
+static oa_status find_pinned(void *record, uintptr_t host, size_t size, uintptr_t *address,
+                             struct oa_complaint *complaint)
 {
     const struct oa_cuda_context *context = record;
     CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
@@ -107,13 +107,16 @@ static uintptr_t pinned_address(void *record, const void *host, size_t size)
     CUdeviceptr begin = 0;
     size_t length = 0;
     void *answers[] = {&type, &begin, &length};
-    struct oa_complaint unused;
-    bool is_pinned =
-        OA_IN_CONTEXT(context, OA_OURS, &unused, cuPointerGetAttributes, OA_COUNT(attributes),
-                      attributes, answers, (CUdeviceptr)host) == OA_OK &&
-        type != 0 &&
-        oa_range_covers(oa_range_at(begin, length), oa_range_at((uintptr_t)host, size));
-    return is_pinned ? (uintptr_t)host : 0;
+    OA_TRY(oa_cuda_enter(context->gpu, complaint));
+    CUresult result =
+        context->calls.cuPointerGetAttributes(OA_COUNT(attributes), attributes, answers, host);
+    bool is_pinned = result == CUDA_SUCCESS && type != 0 &&
+                     oa_range_covers(oa_range_at(begin, length), oa_range_at(host, size));
+    *address = is_pinned ? host : 0;
+    /* For ordinary memory, cuda.h promises both success and this error. */
+    return oa_cuda_conclude(context, "cuPointerGetAttributes",
+                            result == CUDA_ERROR_INVALID_CONTEXT ? CUDA_SUCCESS : result,
+                            complaint);
 }
 
 static bool has_shut_down(void *record)
@@ -129,7 +132,7 @@ static bool has_shut_down(void *record)
 
 static const struct oa_gpu_vendor nvidia = {
     .start = start,
-    .pinned_address = pinned_address,
+    .find_pinned = find_pinned,
     .load = oa_cuda_load,
     .unload = oa_cuda_unload,
     .find_variable = oa_cuda_find_variable,

@@ -11,6 +11,11 @@
 /* Up to here, staging costs less than a further call of the driver. */
 #define SMALL (64 * OA_KIB)
 
+static void open_copy(struct oa_queue *queue, struct oa_open_copy copy)
+{
+    ((struct oa_gpu_stream *)queue->stream)->open_copy = copy;
+}
+
 void oa_gpu_send(struct oa_queue *queue, uintptr_t to, const void *from, size_t size)
 {
     for (size_t done = 0; done < size; done += PIECE) {
@@ -19,7 +24,7 @@ void oa_gpu_send(struct oa_queue *queue, uintptr_t to, const void *from, size_t 
         if (!room)
             return;
         memcpy(room, (const char *)from + done, part);
-        OA_ON_STREAM(queue, copy, to + done, (uintptr_t)room, part);
+        open_copy(queue, (struct oa_open_copy){to + done, room, part, OA_TO_DEVICE});
     }
 }
 
@@ -30,22 +35,57 @@ static void receive(struct oa_queue *queue, char *to, uintptr_t from, size_t siz
         char *room = oa_gpu_stage(queue, part, to + done);
         if (!room)
             return;
-        OA_ON_STREAM(queue, copy, (uintptr_t)room, from + done, part);
+        open_copy(queue, (struct oa_open_copy){from + done, room, part, OA_FROM_DEVICE});
     }
+}
+
+/* A call of the driver costs as much as copying many kilobytes. So the pointers that are attached
+ * in an array of structs are written into the array's own copy, and what lies between them comes
+ * back in one. A copy must keep to one of the driver's allocations, which a page of ompalloc's
+ * does. */
+static bool join_open_copy(struct oa_gpu_stream *stream, void *to, const void *from, size_t size,
+                           enum oa_direction direction)
+{
+    enum { PAGE = 4096 };
+    const struct oa_open_copy *open = &stream->open_copy;
+    struct oa_range range = oa_range_at(open->device, open->size);
+    if (open->size == 0 || direction != open->direction || size > PAGE)
+        return false;
+    if (direction == OA_TO_DEVICE) {
+        if (!oa_range_covers(range, oa_range_at((uintptr_t)to, size)))
+            return false;
+        memcpy(open->room + ((uintptr_t)to - range.begin), from, size);
+        return true;
+    }
+    enum oa_gpu_memory memory;
+    uintptr_t begin = (uintptr_t)from;
+    return begin >= range.end && begin / PAGE == (range.end - 1) / PAGE &&
+           oa_private_gpu_of(from, &memory) &&
+           oa_gpu_stage_more(stream, begin - range.begin, size, to);
 }
 
 /* Where the GPU reaches host memory without staging, or zero. */
 static uintptr_t direct_address(const struct oa_gpu_device *gpu, const void *host, size_t size)
 {
+    /* Relaxed: it guards no data. */
+    static atomic_bool has_warned;
+    struct oa_complaint complaint;
     uintptr_t address = (uintptr_t)oa_private_gpu_address(gpu->gpu, host, size);
-    return address != 0 || size <= SMALL ? address
-                                         : gpu->vendor->pinned_address(gpu->context, host, size);
+    if (address != 0 || size <= SMALL ||
+        gpu->vendor->find_pinned(gpu->context, (uintptr_t)host, size, &address, &complaint) ==
+            OA_OK)
+        return address;
+    if (!atomic_exchange_explicit(&has_warned, true, memory_order_relaxed))
+        oa_warn("cannot tell whether %p is pinned, so its copy is staged (said only once): %s",
+                host, complaint.text);
+    return 0;
 }
 
 void oa_gpu_copy(struct oa_queue *queue, void *to, const void *from, size_t size,
                  enum oa_direction direction)
 {
-    if (size == 0 || !oa_gpu_stream_of(queue))
+    if (size == 0 || (queue->stream && join_open_copy(queue->stream, to, from, size, direction)) ||
+        !oa_gpu_stream_of(queue))
         return;
     const struct oa_gpu_device *gpu = queue->device->gpu;
     uintptr_t source =

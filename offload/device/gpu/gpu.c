@@ -93,9 +93,7 @@ oa_status oa_gpu_device_start(struct oa_gpu_device *gpu, struct oa_complaint *co
 {
     /* This comes before every lock in this folder, so a child never meets one that is held. */
     if (OA_UNLIKELY(oa_private_gpus_are_lost()))
-        return oa_complain(
-            complaint, OA_UNAVAILABLE,
-            "a forked child cannot use a GPU: the driver's state stays with the parent");
+        return oa_complain(complaint, OA_UNAVAILABLE, OA_NO_GPU_AFTER_FORK);
     if (OA_LIKELY(atomic_load_explicit(&gpu->has_started, memory_order_acquire)))
         return OA_OK;
     pthread_mutex_lock(&gpu->lock);

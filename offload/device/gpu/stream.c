@@ -7,6 +7,9 @@
 
 #define FIRST_STAGING_BYTES (64 * OA_KIB)
 
+/* The CPU and the GPU then never write to one cache line, and kernel arguments are aligned. */
+#define ROOM_ALIGNMENT (2 * (size_t)OA_CACHE_LINE)
+
 struct oa_delivery {
     void *to;
     const char *from;
@@ -46,9 +49,23 @@ static oa_status borrow(struct oa_queue *queue)
     return OA_OK;
 }
 
+static void close_copy(struct oa_queue *queue)
+{
+    struct oa_open_copy *open = &((struct oa_gpu_stream *)queue->stream)->open_copy;
+    if (open->size > 0 && queue->status == OA_OK) {
+        if (open->direction == OA_TO_DEVICE)
+            OA_ON_STREAM(queue, copy, open->device, (uintptr_t)open->room, open->size);
+        else
+            OA_ON_STREAM(queue, copy, (uintptr_t)open->room, open->device, open->size);
+    }
+    open->size = 0;
+}
+
 struct oa_gpu_stream *oa_gpu_stream_of(struct oa_queue *queue)
 {
-    if (queue->status == OA_OK && !queue->stream)
+    if (queue->stream)
+        close_copy(queue);
+    else if (queue->status == OA_OK)
         queue->status = borrow(queue);
     return queue->status == OA_OK ? queue->stream : NULL;
 }
@@ -112,11 +129,23 @@ char *oa_gpu_stage(struct oa_queue *queue, size_t size, void *destination)
         return NULL;
     struct oa_staging *buffer = &stream->buffers[stream->current];
     char *room = buffer->bytes + buffer->used;
-    /* The CPU and the GPU then never write to one cache line, and kernel arguments are aligned. */
-    buffer->used += oa_round_up(size, 2 * OA_CACHE_LINE);
+    buffer->used += oa_round_up(size, ROOM_ALIGNMENT);
     if (destination)
         add_delivery(buffer, (struct oa_delivery){destination, room, size});
     return room;
+}
+
+bool oa_gpu_stage_more(struct oa_gpu_stream *stream, size_t offset, size_t size, void *destination)
+{
+    struct oa_staging *buffer = &stream->buffers[stream->current];
+    char *room = stream->open_copy.room;
+    size_t end = (size_t)(room - buffer->bytes) + offset + size;
+    if (end > buffer->capacity)
+        return false;
+    buffer->used = oa_round_up(end, ROOM_ALIGNMENT);
+    stream->open_copy.size = offset + size;
+    add_delivery(buffer, (struct oa_delivery){destination, room + offset, size});
+    return true;
 }
 
 /* ---- Waiting ---- */
@@ -126,6 +155,7 @@ void oa_gpu_wait(struct oa_queue *queue)
     struct oa_gpu_device *gpu = queue->device->gpu;
     struct oa_gpu_stream *stream = queue->stream;
     struct oa_complaint later;
+    close_copy(queue);
     /* The first failure is the one that is reported. */
     oa_status status =
         gpu->vendor->wait(stream->driver, queue->status == OA_OK ? &queue->complaint : &later);

@@ -17,6 +17,14 @@ struct oa_gpu_stream {
     void *scratch; /* device memory to be freed after the wait */
     bool has_launched;
     bool wants_large_buffers;
+    /* The latest staged copy, while it may still take in its neighbours. Its size is otherwise
+     * zero. */
+    struct oa_open_copy {
+        uintptr_t device;
+        char *room;
+        size_t size;
+        enum oa_direction direction;
+    } open_copy;
     int current; /* the buffer that is being filled, whose mark has the same number */
     struct oa_staging {
         char *bytes;
@@ -26,13 +34,18 @@ struct oa_gpu_stream {
     } buffers[OA_MARKS];
 };
 
-/* The queue's stream. NULL if the queue has failed, now or before. */
+/* The queue's stream, after its open copy has gone to the driver. NULL if the queue has failed, now
+ * or before. */
 struct oa_gpu_stream *oa_gpu_stream_of(struct oa_queue *queue);
 
 /* Up to OA_STAGING_BYTES of pinned memory, at the same address for the GPU, for the next operation
  * on the queue. Once that is done, the bytes are copied to DESTINATION unless it is NULL. NULL if
  * the queue has failed. */
 char *oa_gpu_stage(struct oa_queue *queue, size_t size, void *destination);
+
+/* Lets the open copy from the device go on to OFFSET + SIZE, and delivers those last SIZE bytes to
+ * DESTINATION. False, with nothing done, if its buffer is too small. */
+bool oa_gpu_stage_more(struct oa_gpu_stream *stream, size_t offset, size_t size, void *destination);
 
 void oa_gpu_wait(struct oa_queue *queue);
 

@@ -48,7 +48,8 @@ struct oa_gpu_vendor {
     oa_status (*start)(const struct oa_gpu *gpu, void **context, struct oa_gpu_limits *limits,
                        struct oa_complaint *complaint);
     /* For host memory that the program itself has had pinned: where the GPU reaches it, or zero. */
-    uintptr_t (*pinned_address)(void *context, const void *host, size_t size);
+    oa_status (*find_pinned)(void *context, uintptr_t host, size_t size, uintptr_t *address,
+                             struct oa_complaint *complaint);
 
     oa_status (*load)(void *context, const void *bytes, size_t size, void **module,
                       struct oa_complaint *complaint);

@@ -43,9 +43,9 @@ struct oa_hsa_context {
 #define OA_OURS(context) (&(context)->calls)
 #define OA_SHARED(context) ((context)->gpu->calls)
 
-/* The address at which the GPU may use a range, or zero if it may not, or the runtime cannot say.
- */
-uintptr_t oa_hsa_reach(const struct oa_hsa_context *context, uintptr_t begin, size_t size);
+/* The address at which the GPU may use a range, or zero if it may not. */
+oa_status oa_hsa_reach(void *record, uintptr_t begin, size_t size, uintptr_t *address,
+                       struct oa_complaint *complaint);
 
 struct oa_hsa_module {
     const struct oa_hsa_context *context;

@@ -97,6 +97,7 @@ static int fit(int ordinal, const struct oa_offer *offer, struct oa_complaint *w
 
 struct group_search {
     const struct oa_hsa_calls *calls;
+    const char *call; /* the one whose result ends the walk */
     size_t bytes;
 };
 
@@ -106,28 +107,33 @@ static hsa_status_t measure_group_pool(hsa_amd_memory_pool_t pool, void *context
     hsa_amd_segment_t segment = HSA_AMD_SEGMENT_GLOBAL;
     hsa_status_t result = search->calls->hsa_amd_memory_pool_get_info(
         pool, HSA_AMD_MEMORY_POOL_INFO_SEGMENT, &segment);
-    if (result != HSA_STATUS_SUCCESS || segment != HSA_AMD_SEGMENT_GROUP)
-        return result;
-    return search->calls->hsa_amd_memory_pool_get_info(pool, HSA_AMD_MEMORY_POOL_INFO_SIZE,
-                                                       &search->bytes);
+    if (result == HSA_STATUS_SUCCESS && segment == HSA_AMD_SEGMENT_GROUP)
+        result = search->calls->hsa_amd_memory_pool_get_info(pool, HSA_AMD_MEMORY_POOL_INFO_SIZE,
+                                                             &search->bytes);
+    if (result != HSA_STATUS_SUCCESS)
+        search->call = "hsa_amd_memory_pool_get_info";
+    return result;
 }
 
 /* Of the counter that kernels read. Older runtimes do not tell, and it is 100 MHz on the
  * GPUs that they know. */
-static uint64_t clock_frequency(const struct oa_hsa_gpu *gpu)
+static oa_status read_clock_rate(const struct oa_hsa_gpu *gpu, uint64_t *hz,
+                                 struct oa_complaint *complaint)
 {
     enum { TIMESTAMP_FREQUENCY = 0xA016 };
-    uint64_t hz = 0;
+    *hz = 100000000;
     hsa_status_t result =
-        gpu->calls->hsa_agent_get_info(gpu->agent, (hsa_agent_info_t)TIMESTAMP_FREQUENCY, &hz);
-    return result == HSA_STATUS_SUCCESS && hz > 0 ? hz : 100000000;
+        gpu->calls->hsa_agent_get_info(gpu->agent, (hsa_agent_info_t)TIMESTAMP_FREQUENCY, hz);
+    return result == HSA_STATUS_ERROR_INVALID_ARGUMENT
+               ? OA_OK
+               : oa_hsa_check(gpu->calls, "hsa_agent_get_info", result, complaint);
 }
 
 static oa_status read_limits(const struct oa_hsa_gpu *gpu, struct oa_gpu_limits *limits,
                              struct oa_complaint *complaint)
 {
     uint32_t unit_waves = 0, grid_threads = 0;
-    struct group_search group = {gpu->calls, 0};
+    struct group_search group = {gpu->calls, "hsa_amd_agent_iterate_memory_pools", 0};
     const struct {
         int attribute;
         uint32_t *value;
@@ -139,15 +145,15 @@ static oa_status read_limits(const struct oa_hsa_gpu *gpu, struct oa_gpu_limits 
     for (size_t i = 0; i < OA_COUNT(questions); i++)
         OA_TRY(OA_HSA_CALL(gpu, gpu->calls, complaint, hsa_agent_get_info, gpu->agent,
                            (hsa_agent_info_t)questions[i].attribute, questions[i].value));
-    OA_TRY(OA_HSA_CALL(gpu, gpu->calls, complaint, hsa_amd_agent_iterate_memory_pools, gpu->agent,
-                       measure_group_pool, &group));
+    hsa_status_t result =
+        gpu->calls->hsa_amd_agent_iterate_memory_pools(gpu->agent, measure_group_pool, &group);
+    OA_TRY(oa_hsa_check(gpu->calls, group.call, result, complaint));
     limits->unit_threads = unit_waves * limits->warp;
     limits->usual_threads = 256;
     limits->most_teams = INT32_MAX;
     limits->most_grid_threads = grid_threads;
     limits->most_shared_bytes = (uint32_t)group.bytes;
-    limits->clock_hz = clock_frequency(gpu);
-    return OA_OK;
+    return read_clock_rate(gpu, &limits->clock_hz, complaint);
 }
 
 static oa_status start(const struct oa_gpu *gpu, void **result, struct oa_gpu_limits *limits,
@@ -166,14 +172,15 @@ static oa_status start(const struct oa_gpu *gpu, void **result, struct oa_gpu_li
     return OA_OK;
 }
 
-uintptr_t oa_hsa_reach(const struct oa_hsa_context *context, uintptr_t begin, size_t size)
+oa_status oa_hsa_reach(void *record, uintptr_t begin, size_t size, uintptr_t *address,
+                       struct oa_complaint *complaint)
 {
+    const struct oa_hsa_context *context = record;
     hsa_amd_pointer_info_t info = {.size = sizeof info};
     hsa_agent_t *agents = NULL;
     uint32_t agent_count = 0;
-    if (calls.hsa_amd_pointer_info((void *)begin, &info, malloc, &agent_count, &agents) !=
-        HSA_STATUS_SUCCESS)
-        return 0;
+    OA_TRY(OA_ON_AGENT(context, OA_OURS, complaint, hsa_amd_pointer_info, (void *)begin, &info,
+                       malloc, &agent_count, &agents));
     bool may = info.agentOwner.handle == context->gpu->agent.handle;
     for (uint32_t i = 0; agents && i < agent_count; i++)
         may |= agents[i].handle == context->gpu->agent.handle;
@@ -181,15 +188,12 @@ uintptr_t oa_hsa_reach(const struct oa_hsa_context *context, uintptr_t begin, si
     uintptr_t own = (uintptr_t)info.agentBaseAddress;
     uintptr_t base =
         info.type == HSA_EXT_POINTER_TYPE_LOCKED ? (uintptr_t)info.hostBaseAddress : own;
-    return may && info.type != HSA_EXT_POINTER_TYPE_UNKNOWN &&
-                   oa_range_covers(oa_range_at(base, info.sizeInBytes), oa_range_at(begin, size))
-               ? own + (begin - base)
-               : 0;
-}
-
-static uintptr_t pinned_address(void *context, const void *host, size_t size)
-{
-    return oa_hsa_reach(context, (uintptr_t)host, size);
+    *address =
+        may && info.type != HSA_EXT_POINTER_TYPE_UNKNOWN &&
+                oa_range_covers(oa_range_at(base, info.sizeInBytes), oa_range_at(begin, size))
+            ? own + (begin - base)
+            : 0;
+    return OA_OK;
 }
 
 static bool has_shut_down(void *context)
@@ -202,7 +206,7 @@ static bool has_shut_down(void *context)
 
 static const struct oa_gpu_vendor amd = {
     .start = start,
-    .pinned_address = pinned_address,
+    .find_pinned = oa_hsa_reach,
     .load = oa_hsa_load,
     .unload = oa_hsa_unload,
     .find_variable = oa_hsa_find_variable,

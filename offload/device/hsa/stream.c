@@ -7,7 +7,7 @@
 enum { SIGNALS = 256 };
 
 struct stream {
-    const struct oa_hsa_context *context;
+    struct oa_hsa_context *context;
     struct oa_hsa_queue *queue;
     uint64_t issued, finished; /* the latest step, and the latest that is known to be done */
     uint64_t latest_kernel;
@@ -161,7 +161,10 @@ oa_status oa_hsa_copy_from_peer(void *record, uintptr_t to, void *peer_context, 
 {
     struct stream *stream = record;
     const struct oa_hsa_context *peer = peer_context;
-    if (oa_hsa_reach(stream->context, from, size) != from || oa_hsa_reach(peer, to, size) != to)
+    uintptr_t source, target;
+    OA_TRY(oa_hsa_reach(stream->context, from, size, &source, complaint));
+    OA_TRY(oa_hsa_reach(peer_context, to, size, &target, complaint));
+    if (source != from || target != to)
         return OA_UNAVAILABLE;
     return copy(stream, to, peer->gpu->agent, from, size, complaint);
 }
