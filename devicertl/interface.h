@@ -41,7 +41,7 @@ struct oa_device_environment {
 #define OA_DEVICE_POOL_ALIGNMENT 4096
 
 /* The host reserves the pool only for an image that defines a symbol, local or not, whose name
- * starts with this. So every way into the pool passes through such a function, never inlined. */
+ * starts with this. Only the code that takes memory from the pool refers to such a symbol. */
 #define OA_DEVICE_POOL_MARKER "__ompalloc_pool_"
 
 /* A pool is empty when this many bytes at its start are zero. The rest needs no clearing. */

@@ -1,1 +1,92 @@
-EXTRA_DIST += devicertl/interface.h
+# libompdevice.a, once for each vendor. Automake knows only the host's compiler, so the rules are
+# spelled out.
+device_sources = \
+	devicertl/abi/kernel.c \
+	devicertl/abi/libc.c \
+	devicertl/abi/locks.c \
+	devicertl/abi/loops.c \
+	devicertl/abi/memory.c \
+	devicertl/abi/parallel.c \
+	devicertl/abi/queries.c \
+	devicertl/abi/reductions.c \
+	devicertl/abi/tasks.c \
+	devicertl/allocator/allocate.c \
+	devicertl/allocator/budget.c \
+	devicertl/allocator/handles.c \
+	devicertl/arch/atomic.c \
+	devicertl/arch/common.c \
+	devicertl/base/message.c \
+	devicertl/base/record.c \
+	devicertl/sync/lock.c \
+	devicertl/team/accounts.c \
+	devicertl/team/frames.c \
+	devicertl/team/place.c \
+	devicertl/team/team.c \
+	devicertl/team/threads.c \
+	devicertl/work/loops.c \
+	$(device_memory_sources)
+# The unit tests build these for the CPU too.
+device_memory_sources = \
+	devicertl/base/services.c \
+	devicertl/base/warp.c \
+	devicertl/memory/bitmap.c \
+	devicertl/memory/pages.c \
+	devicertl/memory/pool.c \
+	devicertl/memory/runs.c \
+	devicertl/memory/slabs.c \
+	devicertl/memory/stack.c \
+	devicertl/memory/team_pool.c
+nvidia_sources = $(device_sources) devicertl/arch/nvptx.c
+amd_sources = $(device_sources) devicertl/arch/amdgpu.c devicertl/abi/printf.c
+
+EXTRA_DIST += devicertl/abi devicertl/allocator devicertl/arch devicertl/base devicertl/memory \
+	devicertl/sync devicertl/team devicertl/work devicertl/interface.h devicertl/public.txt
+
+NVIDIA_TRIPLE = nvptx64-nvidia-cuda
+AMD_TRIPLE = amdgcn-amd-amdhsa
+DEVICE_TRIPLES = $(NVIDIA_TRIPLE) $(AMD_TRIPLE)
+
+if WITH_DEVICERTL
+# Neither names a processor, so that one archive serves all of a vendor's.
+NVIDIA_FLAGS = --target=$(NVIDIA_TRIPLE) -march= --cuda-feature=+ptx63
+AMD_FLAGS = --target=$(AMD_TRIPLE) -Xclang -mcode-object-version=none
+# The files are optimised once they are merged.
+DEVICE_FLAGS = -std=gnu11 -O2 -Xclang -disable-llvm-passes -flto -nogpulib -nostdlibinc \
+	-fconvergent-functions -fvisibility=hidden -fno-strict-aliasing $(WARNING_CFLAGS) \
+	-I$(srcdir)/devicertl -I$(srcdir)/include
+DEVICE_HEADERS_READ = $(wildcard $(srcdir)/devicertl/*.h $(srcdir)/devicertl/*/*.h) \
+	$(srcdir)/include/ompalloc.h $(srcdir)/include/ompalloc/descriptor.h
+
+devicertl/$(NVIDIA_TRIPLE)/%.bc: devicertl/%.c $(DEVICE_HEADERS_READ)
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(DEVICE_CC) $(NVIDIA_FLAGS) $(DEVICE_FLAGS) -c $< -o $@
+devicertl/$(AMD_TRIPLE)/%.bc: devicertl/%.c $(DEVICE_HEADERS_READ)
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(DEVICE_CC) $(AMD_FLAGS) $(DEVICE_FLAGS) -c $< -o $@
+
+# One member, since the linker would not extract one that only the optimiser is going to call.
+# Whatever public.txt does not match is local to it, and cannot clash with a program's names.
+DEVICE_MERGE = $(DEVICE_LINK) $(filter %.bc,$^) | $(DEVICE_OPT) -o $@ \
+	-passes='internalize,lto-pre-link<O2>' -internalize-public-api-file=$(filter %.txt,$^)
+NVIDIA_PARTS = $(nvidia_sources:devicertl/%.c=devicertl/$(NVIDIA_TRIPLE)/%.bc)
+AMD_PARTS = $(amd_sources:devicertl/%.c=devicertl/$(AMD_TRIPLE)/%.bc)
+devicertl/$(NVIDIA_TRIPLE)/ompdevice.o: $(NVIDIA_PARTS) devicertl/public.txt
+	$(AM_V_GEN)$(DEVICE_MERGE)
+devicertl/$(AMD_TRIPLE)/ompdevice.o: $(AMD_PARTS) devicertl/public.txt
+	$(AM_V_GEN)$(DEVICE_MERGE)
+
+# The installed layout, for `ompalloc flags` in the build tree.
+DEVICE_IN_TREE = $(DEVICE_TRIPLES:%=.libs/ompalloc/%/libompdevice.a)
+.libs/ompalloc/%/libompdevice.a: devicertl/%/ompdevice.o
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && rm -f $@ && $(DEVICE_AR) rcsD $@ $<
+noinst_DATA = $(DEVICE_IN_TREE)
+CLEANFILES += $(NVIDIA_PARTS) $(AMD_PARTS) $(DEVICE_TRIPLES:%=devicertl/%/ompdevice.o) \
+	$(DEVICE_IN_TREE)
+
+INSTALL_HOOKS += install-device-runtime
+install-device-runtime: $(DEVICE_IN_TREE)
+	for triple in $(DEVICE_TRIPLES); do \
+	    $(MKDIR_P) '$(DESTDIR)$(pkglibdir)'/$$triple && $(INSTALL_DATA) \
+	    .libs/ompalloc/$$triple/libompdevice.a '$(DESTDIR)$(pkglibdir)'/$$triple || exit; done
+UNINSTALL_HOOKS += uninstall-device-runtime
+uninstall-device-runtime:
+	cd '$(DESTDIR)$(pkglibdir)' && rm -f $(DEVICE_TRIPLES:%=%/libompdevice.a)
+endif

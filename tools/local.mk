@@ -1,6 +1,7 @@
 bin_PROGRAMS += tools/ompalloc
 tools_ompalloc_SOURCES = \
 	tools/command.h \
+	tools/flags.c \
 	tools/info.c \
 	tools/info.h \
 	tools/info_text.c \

@@ -14,6 +14,7 @@ static const char usage[] =
     "  run PROGRAM [ARGUMENT]...   run a program with its OpenMP allocators replaced by ompalloc\n"
     "  report FILE.json...         print, merge or draw the reports that runs have saved\n"
     "  info [FILE.xml]             show what each memory space means on a machine\n"
+    "  flags ARCH                  print the flags that build an OpenMP program for a GPU\n"
     "\n"
     "  --help, --version           'ompalloc COMMAND --help' lists a command's options\n";
 
@@ -39,6 +40,8 @@ int main(int argc, char **argv)
         return command_report(argc - 1, argv + 1);
     if (strcmp(command, "info") == 0)
         return command_info(argc - 1, argv + 1);
+    if (strcmp(command, "flags") == 0)
+        return command_flags(argc - 1, argv + 1);
     if (strcmp(command, "--version") == 0)
         return puts(PACKAGE_STRING) < 0;
     if (strcmp(command, "--help") == 0 || strcmp(command, "-h") == 0 ||

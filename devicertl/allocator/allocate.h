@@ -1,0 +1,12 @@
+/* Blocks by handle: the choice of a pool, the traits, and the fallback. */
+#ifndef OA_DEVICERTL_ALLOCATOR_ALLOCATE_H
+#define OA_DEVICERTL_ALLOCATOR_ALLOCATE_H
+
+#include "allocator/handles.h"
+
+void *oa_allocate(size_t alignment, size_t size, oa_allocator handle);
+void *oa_allocate_zeroed(size_t alignment, size_t count, size_t size, oa_allocator handle);
+void *oa_reallocate(void *block, size_t size, oa_allocator handle);
+void oa_release(void *block);
+
+#endif

@@ -1,0 +1,26 @@
+/* Where the calling thread is in the nest of parallel regions, and its control variables there. */
+#ifndef OA_DEVICERTL_TEAM_PLACE_H
+#define OA_DEVICERTL_TEAM_PLACE_H
+
+#include "team/team.h"
+
+/* In the innermost region. */
+struct oa_place {
+    uint32_t number, threads;
+};
+
+struct oa_place oa_place(void);
+uint32_t oa_level(void);
+
+/* Among the threads of the innermost region. */
+void oa_barrier(void);
+
+const volatile struct oa_controls *oa_controls(void);
+
+/* In a parallel region this gives the thread a copy of its own first. */
+volatile struct oa_controls *oa_controls_to_change(void);
+
+/* Drops that copy, at the end of the outermost region. */
+void oa_controls_forget(void);
+
+#endif

@@ -1,0 +1,113 @@
+#include "team/threads.h"
+
+#include "base/message.h"
+#include "base/warp.h"
+#include "memory/pool.h"
+#include "team/accounts.h"
+
+/* Only pointers, because each warp of each team may make one at the same time. */
+struct states {
+    oa_word accounts;
+    struct oa_thread *threads[]; /* only its own thread touches an element */
+};
+
+/* In a program that never publishes any, the optimiser finds that this stays zero. */
+static OA_TEAM_SHARED oa_word published;
+
+void oa_threads_start(void)
+{
+    published = 0;
+}
+
+static struct states *states_if_any(void)
+{
+    /* Acquire, with the release in publish, but only where there is something to see. */
+    struct states *states = (struct states *)oa_load((oa_word *)&published, OA_RELAXED, OA_TEAM);
+    if (states)
+        oa_fence(OA_ACQUIRE, OA_TEAM);
+    return states;
+}
+
+/* tests/device/models/states.pml checks this. */
+static void publish(void)
+{
+    size_t size = sizeof(struct states) + oa_block_size() * sizeof(struct oa_thread *);
+    struct states *own = oa_pool_allocate(size, OA_LEAST_ALIGNMENT);
+    if (!own)
+        return;
+    own->accounts = 0;
+    for (uint32_t i = 0; i < oa_block_size(); i++)
+        own->threads[i] = NULL;
+    /* Release: whoever sees the array sees it cleared. */
+    if (oa_compare_swap((oa_word *)&published, 0, (uintptr_t)own, OA_RELEASE, OA_TEAM) != 0)
+        oa_pool_free(own);
+}
+
+static struct states *states_if_room(void)
+{
+    oa_lanes lanes = oa_active_lanes();
+    if (oa_leads(lanes) && !states_if_any())
+        publish();
+    oa_sync_lanes(lanes);
+    return states_if_any();
+}
+
+struct oa_thread *oa_thread_if_any(void)
+{
+    struct states *states = states_if_any();
+    return states ? states->threads[oa_thread_index()] : NULL;
+}
+
+OA_OUTLINE struct oa_thread *oa_thread_if_room(void)
+{
+    struct oa_thread *thread = oa_thread_if_any();
+    if (thread)
+        return thread;
+    struct states *states = states_if_room();
+    if (!states || !(thread = oa_pool_allocate(sizeof *thread, OA_LEAST_ALIGNMENT)))
+        return NULL;
+    *thread = (struct oa_thread){0};
+    return states->threads[oa_thread_index()] = thread;
+}
+
+struct oa_thread *oa_thread(void)
+{
+    struct oa_thread *thread = oa_thread_if_room();
+    if (!thread)
+        oa_stop_for_memory(sizeof *thread);
+    return thread;
+}
+
+oa_word *oa_team_accounts(void)
+{
+    struct states *states = states_if_room();
+    return states ? &states->accounts : NULL;
+}
+
+bool oa_threads_have_state(void)
+{
+    return states_if_any() != NULL;
+}
+
+static OA_OUTLINE void end_thread(struct oa_thread *thread)
+{
+    oa_stack_release(&thread->stack);
+    oa_accounts_close(&thread->accounts);
+    oa_pool_free(thread);
+}
+
+void oa_thread_end(void)
+{
+    struct oa_thread *thread = oa_thread_if_any();
+    if (thread)
+        end_thread(thread);
+}
+
+void oa_threads_end(void)
+{
+    struct states *states = states_if_any();
+    if (!states)
+        return;
+    oa_accounts_close(&states->accounts);
+    oa_pool_free(states);
+}
