@@ -33,11 +33,14 @@ __attribute__((constructor)) static void at_load(int argc, char **argv, char **e
     /* A program or an earlier library may have a malloc of its own. The probe also loads the
      * topology, which would be unsafe from a malloc inside the dynamic loader. */
     atomic_store_explicit(&min_size, 1, memory_order_release);
-    void *volatile probe = malloc(1);
+    /* Volatile, or clang would take them for the ones in this file. */
+    void *(*volatile programs_malloc)(size_t) = malloc;
+    void (*volatile programs_free)(void *) = free;
+    void *probe = programs_malloc(1);
     if (probe && !oa_private_owns(probe))
         (void)fputs("ompalloc: the heap is not placed: the program has a malloc of its own\n",
                     stderr);
-    free(probe);
+    programs_free(probe);
     atomic_store_explicit(&min_size, oa_max(size, 1), memory_order_release);
 }
 

@@ -43,7 +43,9 @@ template <typename Type> void expect_refusal_in_every_form()
         thrown = true;
     }
     REQUIRE(thrown && handler_calls == 1);
-    REQUIRE(!new (std::nothrow) Type[too_much / sizeof(Type)]);
+    /* Volatile, or the compiler may drop the request. */
+    Type *volatile refused = new (std::nothrow) Type[too_much / sizeof(Type)];
+    REQUIRE(!refused);
 }
 
 } // namespace
