@@ -99,6 +99,7 @@ struct oa_device_operations {
     /* From another GPU of this back end. False, with nothing done, if there is no direct way. */
     bool (*copy_from_peer)(struct oa_queue *queue, void *to, const struct oa_device *peer,
                            const void *from, size_t size);
+    /* Only a GPU has it. */
     void (*fill)(struct oa_queue *queue, void *to, int byte, size_t size);
     void (*launch)(struct oa_queue *queue, const struct oa_launch *launch);
     /* Waits, and sets the stream to NULL. Called only on a queue that has one. */

@@ -40,12 +40,6 @@ static void copy(struct oa_queue *queue, void *to, const void *from, size_t size
     memmove(to, from, size);
 }
 
-static void fill(struct oa_queue *queue, void *to, int byte, size_t size)
-{
-    (void)queue;
-    memset(to, byte, size);
-}
-
 /* ---- Launching ----
  *
  * C cannot build a call at run time. But every argument of a kernel is one integer word, and the
@@ -104,6 +98,5 @@ const struct oa_device_operations oa_host_device_operations = {
     .unload = oa_host_image_unload,
     .find = oa_host_image_find,
     .copy = copy,
-    .fill = fill,
     .launch = launch_kernel,
 };

@@ -191,12 +191,8 @@ void oa_index_remove(struct oa_index *index, struct oa_range range)
     remove_below(index->root, index->height, range.begin);
     index->count--;
     /* The last leaf stays, even when empty, for the next range. */
-    while (index->height > 0 && index->root->count <= 1) {
+    while (index->height > 0 && index->root->count == 1) {
         node *old = index->root;
-        if (old->count == 0) {
-            index->height = 0;
-            return;
-        }
         index->root = old->slots[0].value;
         index->height--;
         oa_free(old);

@@ -63,3 +63,22 @@ CASE(the_new_traits_are_taken_and_checked)
 }
 
 #endif
+
+int omp_get_memspace_num_resources_(const omp_memspace_handle_t *space);
+omp_memspace_handle_t omp_get_submemspace_(const omp_memspace_handle_t *space, const int *count,
+                                           const int *resources);
+void omp_set_default_allocator_(uintptr_t by_value);
+
+CASE(fortran_passes_spaces_by_reference_and_flang_handles_by_value)
+{
+    const omp_memspace_handle_t space = omp_default_mem_space;
+    const int wrong = -1, one = 1, first = 0;
+    omp_memspace_handle_t part = omp_get_submemspace_(&space, &one, &first);
+    CHECK(omp_get_memspace_num_resources_(&part) == 1);
+    CHECK(omp_get_submemspace_(&space, &wrong, &first) == 0);
+    EXPECT_MESSAGE("-1 resources");
+    omp_set_default_allocator_(omp_low_lat_mem_alloc);
+    CHECK(omp_get_default_allocator() == omp_low_lat_mem_alloc);
+    omp_set_default_allocator_(omp_null_allocator);
+    CHECK(omp_get_default_allocator() == omp_default_mem_alloc);
+}

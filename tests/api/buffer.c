@@ -106,3 +106,18 @@ CASE(what_is_no_free_buffer_is_refused)
     expect_refusal(buffer + MIB / 2, MIB, "overlaps");
     create_over(buffer + MIB, MIB);
 }
+
+CASE(wrong_traits_and_a_missing_result_are_refused)
+{
+    static char buffer[256 * KIB];
+    oa_allocator allocator;
+    CHECK(oa_create_buffer_allocator(buffer, sizeof buffer, TRAIT_LIST({OA_TRAIT_ALIGNMENT, 3}),
+                                     &allocator) == OA_BAD_TRAIT);
+    EXPECT_MESSAGE("alignment 3");
+    CHECK(oa_create_buffer_allocator(buffer, sizeof buffer,
+                                     TRAIT_LIST({OA_TRAIT_PARTITION, OA_PARTITION_BLOCKED}),
+                                     &allocator) == OA_BAD_TRAIT);
+    EXPECT_MESSAGE("partition");
+    CHECK(oa_create_buffer_allocator(buffer, sizeof buffer, 0, NULL, NULL) == OA_BAD_ARGUMENT);
+    EXPECT_MESSAGE("no place for the result");
+}

@@ -152,3 +152,19 @@ CASE(the_default_starts_from_the_variable_and_belongs_to_the_thread,
     run_threads(THREADS, use_own_default);
     CHECK(oa_get_default_allocator() == oa_high_bw_mem_alloc);
 }
+
+static oa_allocator team_pool;
+
+static void fill_the_teams_pool(int self)
+{
+    (void)self;
+    CHECK(oa_alloc(KIB, team_pool) && refused(oa_alloc(1, team_pool), OA_POOL_FULL));
+    wait_for_threads();
+}
+
+CASE(without_openmp_each_thread_is_a_team)
+{
+    team_pool = CREATE(OA_SPACE_DEFAULT, {OA_TRAIT_POOL_SIZE, KIB},
+                       {OA_TRAIT_ACCESS, OA_ACCESS_PTEAM}, NO_FALLBACK);
+    run_threads(2, fill_the_teams_pool);
+}

@@ -76,6 +76,22 @@ CASE(without_locked_memory_the_fallback_decides)
     CHECK(locked_bytes() == 0);
 }
 
+CASE(a_child_that_cannot_lock_a_buffer_again_gets_nothing_from_it)
+{
+    static char buffer[256 * KIB];
+    oa_allocator pinned;
+    int status;
+    CHECK(oa_create_buffer_allocator(buffer, sizeof buffer,
+                                     TRAIT_LIST({OA_TRAIT_PINNED, 1}, NO_FALLBACK),
+                                     &pinned) == OA_OK);
+    CHECK(is_locked(oa_alloc(100, pinned), 100));
+    limit_locked_memory(0);
+    IN_CHILD (status)
+        CHECK(refused(oa_alloc(100, pinned), OA_LOCK_LIMIT));
+    CHECK(status == 0);
+    EXPECT_MESSAGE("ulimit -l");
+}
+
 /* ---- No files ---- */
 
 /* hwloc looks for /sys and /proc under this folder. sweep/no_sys.c has the case of several nodes.

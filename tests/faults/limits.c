@@ -21,6 +21,18 @@ CASE(live_allocators)
 }
 #endif
 
+/* Each has a mapping of its own, so the index of regions grows several times. */
+CASE(large_blocks_have_no_limit_of_their_own)
+{
+    static char *blocks[1500];
+    for (size_t i = 0; i < COUNT(blocks); i++)
+        CHECK((blocks[i] = oa_alloc(2 * MIB, oa_default_mem_alloc)));
+    for (size_t i = 0; i < COUNT(blocks); i++) {
+        CHECK(oa_usable_size(blocks[i] + MIB) == MIB);
+        oa_free(blocks[i]);
+    }
+}
+
 static void *follow_chain(void *first)
 {
     return oa_alloc(2, *(oa_allocator *)first);

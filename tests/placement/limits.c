@@ -1,8 +1,10 @@
 /* Spaces stay within what the process may use: cpusets, numactl, and containers that forbid
  * binding. */
 #include <errno.h>
+#include <linux/mempolicy.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "placed.h"
 
@@ -78,6 +80,18 @@ CASE(default_memory_follows_the_process_policy, .launcher = "numactl --preferred
     move_to_socket(0);
     EXPECT_SERVES_FROM(HBM(0), strict_hbm());
     EXPECT_SERVES_FROM(CXL, omp_default_mem_alloc);
+}
+
+/* Positions among the cpuset's nodes, of which the second is node 3. */
+static void bind_by_position(void)
+{
+    confine_to_far_memory();
+    CHECK(syscall(SYS_set_mempolicy, MPOL_BIND | MPOL_F_RELATIVE_NODES, &(long){1 << 1}, 64) == 0);
+}
+
+CASE(a_binding_by_position, .prepare = bind_by_position)
+{
+    EXPECT_SERVES_FROM(HBM(1), strict_hbm());
 }
 
 /* As a batch system does, with the limit on the job and the process in a step below it. */

@@ -45,3 +45,23 @@ WORKLOAD(device_memory_routines)
         omp_target_free(block, 0);
     }
 }
+
+/* Enough in one shard to split the table's nodes, and one mapping that lies in many shards. */
+WORKLOAD(a_growing_table)
+{
+    static char rows[40][8], wide[64 * MIB], device[1];
+    bool associated[COUNT(rows) + 1];
+    if (!register_image())
+        return;
+    for (size_t i = 0; i <= COUNT(rows); i++) {
+        int result = i < COUNT(rows) ? omp_target_associate_ptr(rows[i], device, sizeof *rows, i, 0)
+                                     : omp_target_associate_ptr(wide, device, sizeof wide, i, 0);
+        associated[i] = SUCCEEDS(result == 0 ? OA_OK : OA_OUT_OF_MEMORY);
+    }
+    for (size_t i = 0; i <= COUNT(rows); i++) {
+        char *host = i < COUNT(rows) ? rows[i] : wide;
+        CHECK((uintptr_t)omp_get_mapped_ptr(host, 0) ==
+              (associated[i] ? (uintptr_t)device + i : 0));
+        CHECK(!associated[i] || omp_target_disassociate_ptr(host, 0) == 0);
+    }
+}

@@ -1,4 +1,5 @@
-/* Stands between ompalloc's libraries and the C library, counts their calls that can fail, and
+/* Stands between ompalloc's libraries and the C library, and between libomptarget and the
+ * allocators. It counts their calls that can fail, and
  * fails those that the variable FAULT chooses: "N KIND" is the Nth call, in one of the ways below.
  * Calls from anywhere else pass. */
 #ifndef TESTS_FAULTS_INJECT_H
