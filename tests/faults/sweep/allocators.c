@@ -182,6 +182,21 @@ WORKLOAD(checked_mapped_and_limited,
     TAKE(100, oa_const_mem_alloc);
 }
 
+/* The command names the line of a double free, by the same way as it gets a report at exit. */
+WORKLOAD(reported, .launcher = "env OMPALLOC_CHECK=1 OMPALLOC_REPORT=report.json")
+{
+    static bool is_done;
+    void *block = TAKE(100, oa_default_mem_alloc);
+    bool is_first = !is_done;
+    is_done = true;
+    if (!block || !is_first)
+        return;
+    drop(block);
+    take_messages();
+    oa_free(block);
+    CHECK(take_messages() > 0);
+}
+
 WORKLOAD(huge_pages)
 {
     oa_allocator huge;

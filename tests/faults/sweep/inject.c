@@ -38,6 +38,12 @@ enum convention { MINUS_ONE, NO_POINTER, ERROR_NUMBER };
     each(fallocate, MINUS_ONE, EIO, EOPNOTSUPP) \
     each(posix_fallocate, ERROR_NUMBER, ENOSPC, 0) \
     each(memfd_create, MINUS_ONE, EMFILE, ENOSYS) \
+    each(pwrite, MINUS_ONE, ENOSPC, 0) \
+    each(stat, MINUS_ONE, ENOMEM, 0) \
+    each(posix_spawn, ERROR_NUMBER, EAGAIN, 0) \
+    each(sigaction, MINUS_ONE, EINVAL, 0) \
+    each(setenv, MINUS_ONE, ENOMEM, 0) \
+    each(on_exit, MINUS_ONE, ENOMEM, 0) \
     each(dlopen, NO_POINTER, EMFILE, 0) \
     each(pthread_key_create, ERROR_NUMBER, EAGAIN, 0) \
     each(pthread_setspecific, ERROR_NUMBER, ENOMEM, 0) \
