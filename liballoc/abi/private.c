@@ -60,8 +60,13 @@ void *oa_private_realloc(void *block, size_t size, oa_allocator allocator, const
 
 void oa_private_free(void *block, const void *caller)
 {
-    if (!oa_fast_free(block))
-        oa_release_further(block, 0, caller);
+    struct oa_slot slot = {0};
+    if (oa_fast_free(block, &slot))
+        return;
+    if (slot.slab)
+        oa_release_from_slot(block, 0, caller, slot);
+    else
+        oa_release_slowly(block, 0, caller);
 }
 
 const struct oa_gpu *oa_private_gpu_at(enum oa_gpu_driver driver, int ordinal)

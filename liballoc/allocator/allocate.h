@@ -13,7 +13,8 @@ void *oa_allocate_zeroed(size_t alignment, size_t count, size_t size, uint64_t h
                          const void *caller);
 void *oa_reallocate(void *block, size_t size, uint64_t handle, uint64_t old_handle,
                     const void *caller);
-void oa_release_further(void *block, uint64_t handle, const void *caller);
+void oa_release_from_slot(void *block, uint64_t handle, const void *caller, struct oa_slot slot);
+void oa_release_slowly(void *block, uint64_t handle, const void *caller);
 
 OA_INLINE void *oa_allocate(size_t size, uint64_t handle)
 {
@@ -25,8 +26,13 @@ OA_INLINE void *oa_allocate(size_t size, uint64_t handle)
 
 OA_INLINE void oa_release(void *block, uint64_t handle)
 {
-    if (!oa_fast_free(block))
-        oa_release_further(block, handle, OA_CALLER);
+    struct oa_slot slot = {0};
+    if (oa_fast_free(block, &slot))
+        return;
+    if (slot.slab)
+        oa_release_from_slot(block, handle, OA_CALLER, slot);
+    else
+        oa_release_slowly(block, handle, OA_CALLER);
 }
 
 /* For allocate directives and clauses. Generated code never tests for NULL, so OpenMP makes null_fb

@@ -5,7 +5,10 @@
 #include "allocator/allocate.h"
 #include "allocator/chain.h"
 #include "allocator/lifecycle.h"
+#include "allocator/predefined.h"
+#include "allocator/task.h"
 #include "allocator/watched.h"
+#include "observe/tally.h"
 
 /* False if the request is for nothing. An impossible size still goes down the chain, for abort_fb.
  */
@@ -27,6 +30,17 @@ static bool check_alignment(size_t alignment)
     return false;
 }
 
+OA_INLINE bool try_tallies(size_t size, size_t alignment, uint64_t handle, const void *caller,
+                           void **block)
+{
+    struct oa_sheet *sheet = oa_own_sheet;
+    if (!sheet || !oa_is_power_of_two(alignment))
+        return false;
+    const struct oa_site_shortcut *shortcut =
+        oa_tally_find(sheet, caller, handle != OA_NULL_HANDLE ? handle : oa_default_if_common());
+    return shortcut && oa_tally_alloc(shortcut, size, oa_alignment_mask(alignment), false, block);
+}
+
 void *oa_allocate_slowly(size_t size, uint64_t handle, const void *caller, size_t alignment)
 {
     if (!check_alignment(alignment) || !check_size(size))
@@ -36,7 +50,7 @@ void *oa_allocate_slowly(size_t size, uint64_t handle, const void *caller, size_
     void *block;
     if (size <= OA_SMALL_MAX &&
         (oa_fast_alloc(size, oa_alignment_mask(alignment), handle, true, &block) ||
-         oa_try_tallies(size, alignment, handle, caller, &block)))
+         try_tallies(size, alignment, handle, caller, &block)))
         return block;
     return oa_serve(handle, &(struct oa_order){size, alignment, .origin.caller = caller});
 }
@@ -66,7 +80,7 @@ void *oa_allocate_zeroed_slowly(size_t alignment, size_t count, size_t size, uin
 {
     struct oa_order order = {.alignment = alignment, .origin.caller = caller, .wants_zeros = true};
     bool overflows = __builtin_mul_overflow(count, size, &order.size);
-    if (!overflows && oa_try_tallies(order.size, alignment, handle, caller, &order.block))
+    if (!overflows && try_tallies(order.size, alignment, handle, caller, &order.block))
         return oa_clear(order.block, order.size);
     if (!check_alignment(alignment))
         return NULL;

@@ -86,7 +86,7 @@ static oa_status release_watched(const struct oa_block *block, const struct oa_s
         oa_status status = stream->gpu->operations->streams->drain(stream, complaint);
         void *twin = oa_twin_of(block);
         if (status == OA_OK)
-            oa_release_further(twin ? twin : block->base, OA_NULL_HANDLE, caller);
+            oa_release_slowly(twin ? twin : block->base, OA_NULL_HANDLE, caller);
         return status;
     }
     struct oa_holding holding = oa_watch_withdraw(block);

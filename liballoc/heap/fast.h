@@ -59,6 +59,18 @@ OA_INLINE bool oa_fast_take(size_t size, size_t mask, uint64_t handle, bool may_
     return done;
 }
 
+/* The same, for a lane with no pool and no CPU to check. */
+OA_INLINE bool oa_fast_take_plain(size_t size, uint64_t handle, struct oa_ticket *ticket)
+{
+    struct oa_cache *cache = oa_own_cache;
+    const struct oa_shortcut *shortcut = oa_fast_enter(cache, handle);
+    size_t last_byte = (size - 1) | shortcut->plain_mask;
+    bool done = OA_LIKELY(shortcut->handle == handle && last_byte < OA_SMALL_MAX) &&
+                oa_fast_pop(shortcut->lane, last_byte, 0, ticket);
+    oa_cache_leave(cache);
+    return done;
+}
+
 OA_INLINE bool oa_fast_alloc(size_t size, size_t mask, uint64_t handle, bool may_call, void **block)
 {
     struct oa_ticket ticket;
@@ -93,24 +105,33 @@ OA_INLINE bool oa_fast_push_pooled(struct oa_lane *lane, const struct oa_extent 
     return done;
 }
 
-/* For a live block of a slab that points at no bin, as a watched heap's do. */
-OA_INLINE bool oa_fast_put(const struct oa_extent *slab, void *block, void *tag)
+/* For a live block of a watched heap, whose slabs lead to no bin. Clears its note. */
+OA_INLINE bool oa_fast_put(const struct oa_extent *slab, void *block, struct oa_note *note,
+                           bool pooled)
 {
     struct oa_cache *cache = oa_own_cache;
-    const struct oa_heap *heap = slab->heap;
+    uint32_t offset = slab->heap->lane_offset;
     bool done = false;
-    if (OA_LIKELY(heap->lane_offset < oa_cache_enter_if_open(cache, &cache->open_size))) {
-        struct oa_lane *lane = oa_cache_lane(cache, heap->lane_offset);
-        done = OA_UNLIKELY(heap->pooled)
-                   ? oa_fast_push_pooled(lane, slab, block, tag)
-                   : oa_fast_push(&lane->bins[slab->size_class], block, tag, false);
+    if (OA_LIKELY(offset < oa_cache_enter_if_open(cache, &cache->open_size))) {
+        struct oa_lane *lane = oa_cache_lane(cache, offset);
+        done = pooled ? oa_fast_push_pooled(lane, slab, block, note)
+                      : oa_fast_push(&lane->bins[slab->size_class], block, note, false);
     }
+    /* Relaxed, as a tag is. Once the cache is left, another thread may dissolve the slab. */
+    if (OA_LIKELY(done))
+        atomic_store_explicit(&note->site, 0, memory_order_relaxed);
     oa_cache_leave(cache);
     return done;
 }
 
-/* BLOCK may be any pointer at all. */
-OA_INLINE bool oa_fast_free(void *block)
+struct oa_slot {
+    const struct oa_extent *slab;
+    size_t index;
+};
+
+/* BLOCK may be any pointer at all. *BINLESS is filled only if it starts a slot of a slab that leads
+ * to no bin of this thread. */
+OA_INLINE bool oa_fast_free(void *block, struct oa_slot *binless)
 {
     const struct oa_extent *slab = oa_page_map_get(block);
     size_t index;
@@ -126,6 +147,8 @@ OA_INLINE bool oa_fast_free(void *block)
     } else if (slab->lane_offset < open_size) {
         done = oa_fast_push_pooled(oa_cache_lane(cache, slab->lane_offset), slab, block,
                                    oa_slab_tag(slab, index, true));
+    } else {
+        *binless = (struct oa_slot){slab, index};
     }
     oa_cache_leave(cache);
     return done;

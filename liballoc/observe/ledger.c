@@ -2,7 +2,9 @@
 
 #include "observe/ledger.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -210,6 +212,12 @@ static bool write_part(int file, const void *start, const void *end)
 bool oa_ledger_write(int file)
 {
     const struct oa_ledger *ledger = oa_ledger;
+    /* The kernel would refuse with a signal that ends the program. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof *ledger) {
+        errno = EFBIG;
+        return false;
+    }
     return ftruncate(file, sizeof *ledger) == 0 &&
            write_part(file, ledger, ledger->modules + ledger->module_count) &&
            write_part(file, ledger->watches, ledger->watches + ledger->watch_count) &&

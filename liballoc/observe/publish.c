@@ -105,7 +105,8 @@ static bool hand_over(int signal, int only_problem)
     int file = copy_ledger(signal, only_problem);
     int error = file < 0 ? errno : run_command(file, &succeeded);
     if (error != 0 && only_problem < 0)
-        oa_warn("no report: cannot run %s: %s", command, strerrordesc_np(error));
+        oa_warn("no report: cannot %s %s: %s", file < 0 ? "make a file in memory for" : "run",
+                command, strerrordesc_np(error));
     if (file >= 0)
         close(file);
     oa_cancellation_resume(cancellation);
@@ -188,6 +189,8 @@ bool oa_publish_is_requested(void)
 
 void oa_publish_prepare(void)
 {
+    if (!is_requested && !oa_ledger->checked)
+        return;
     find_command();
     oa_stacks_prepare();
     if (!is_requested)

@@ -41,8 +41,8 @@ struct oa_site_shortcut {
 
 /* One thread's tallies. It passes to a later thread. */
 struct oa_sheet {
-    struct oa_site_shortcut shortcuts[OA_SITE_SHORTCUTS];
     struct oa_tally sites[OA_LEDGER_SITES + 1], watches[OA_LEDGER_WATCHES];
+    struct oa_site_shortcut shortcuts[OA_SITE_SHORTCUTS];
     struct oa_sheet *next;
     bool is_taken;
 };
@@ -73,53 +73,63 @@ OA_INLINE struct oa_site_shortcut *oa_site_shortcut(struct oa_sheet *sheet, cons
     return &sheet->shortcuts[((uintptr_t)caller + handle) % OA_SITE_SHORTCUTS];
 }
 
-OA_INLINE bool oa_tally_alloc(struct oa_sheet *sheet, size_t size, size_t mask, uint64_t handle,
-                              const void *caller, void **block)
+/* NULL unless the thread has counted such a request before. */
+OA_INLINE const struct oa_site_shortcut *oa_tally_find(struct oa_sheet *sheet, const void *caller,
+                                                       uint64_t handle)
 {
     const struct oa_site_shortcut *shortcut = oa_site_shortcut(sheet, caller, handle);
-    if (OA_UNLIKELY(shortcut->caller != caller || shortcut->handle != handle))
-        return false;
+    return OA_LIKELY(shortcut->caller == caller && shortcut->handle == handle) ? shortcut : NULL;
+}
+
+OA_INLINE int64_t oa_tally_plus(const struct oa_tally *tally, size_t size)
+{
+    return (int64_t)((size_t)oa_tally_get(&tally->delta) + size);
+}
+
+/* With PLAIN it gives up at a pool, a placed heap or a new high point, which lies below the
+ * ceiling. What is left fits in the registers that need no saving; reading a delta twice is part of
+ * that. */
+OA_INLINE bool oa_tally_alloc(const struct oa_site_shortcut *shortcut, size_t size, size_t mask,
+                              bool plain, void **block)
+{
     struct oa_tally *site = shortcut->tally, *allocator = site->allocator;
-    int64_t in_site = (int64_t)(size + (size_t)oa_tally_get(&site->delta));
-    int64_t in_allocator = (int64_t)(size + (size_t)oa_tally_get(&allocator->delta));
+    uint64_t handle = shortcut->handle | OA_WATCHED_HANDLE;
     struct oa_ticket ticket;
-    if (OA_UNLIKELY(in_site >= site->ceiling || in_allocator >= allocator->ceiling ||
-                    !oa_fast_take(size, mask, handle | OA_WATCHED_HANDLE, false, &ticket)))
+    if (OA_UNLIKELY(plain ? oa_tally_plus(site, size) > oa_tally_get(&site->high) ||
+                                oa_tally_plus(allocator, size) > oa_tally_get(&allocator->high) ||
+                                !oa_fast_take_plain(size, handle, &ticket)
+                          : oa_tally_plus(site, size) >= site->ceiling ||
+                                oa_tally_plus(allocator, size) >= allocator->ceiling ||
+                                !oa_fast_take(size, mask, handle, true, &ticket)))
         return false;
     oa_note_write(ticket.tag, shortcut->site, size);
     oa_tally_set(&site->allocations, oa_tally_get(&site->allocations) + 1);
-    oa_tally_raise(site, in_site);
-    oa_tally_raise(allocator, in_allocator);
+    if (plain) {
+        oa_tally_set(&site->delta, oa_tally_plus(site, size));
+        oa_tally_set(&allocator->delta, oa_tally_plus(allocator, size));
+    } else {
+        oa_tally_raise(site, oa_tally_plus(site, size));
+        oa_tally_raise(allocator, oa_tally_plus(allocator, size));
+    }
     *block = ticket.block;
     return true;
 }
 
-/* BLOCK may be any pointer at all. */
-OA_INLINE bool oa_tally_free(struct oa_sheet *sheet, void *block)
+/* SLOT is of a watched heap, which has a pool if it is POOLED. */
+OA_INLINE bool oa_tally_free(struct oa_sheet *sheet, void *block, struct oa_slot slot, bool pooled)
 {
-    const struct oa_extent *slab = oa_page_map_get(block);
-    size_t index;
-    if (OA_UNLIKELY(!slab || !oa_slab_locate(slab, block, &index) || !slab->heap->watch))
-        return false;
-    struct oa_note *note = oa_slab_tag(slab, index, OA_NOTE_SHIFT);
+    struct oa_note *note = oa_slab_tag(slot.slab, slot.index, OA_NOTE_SHIFT);
     struct oa_tally *site = &sheet->sites[atomic_load_explicit(&note->site, memory_order_relaxed)];
     int64_t size = atomic_load_explicit(&note->size, memory_order_relaxed);
-    int64_t in_site = oa_tally_get(&site->delta) - size;
-    if (OA_UNLIKELY(in_site <= site->floor))
+    if (OA_UNLIKELY(oa_tally_get(&site->delta) - size <= site->floor))
         return false;
     struct oa_tally *allocator = site->allocator;
-    int64_t in_allocator = oa_tally_get(&allocator->delta) - size;
-    if (OA_UNLIKELY(in_allocator <= allocator->floor))
+    if (OA_UNLIKELY(oa_tally_get(&allocator->delta) - size <= allocator->floor ||
+                    !oa_fast_put(slot.slab, block, note, pooled)))
         return false;
-    /* Once the block is in the cache, another thread may take it away, with its slab. */
-    atomic_store_explicit(&note->site, 0, memory_order_relaxed);
-    if (OA_UNLIKELY(!oa_fast_put(slab, block, note))) {
-        atomic_store_explicit(&note->site, (uint32_t)(site - sheet->sites), memory_order_relaxed);
-        return false;
-    }
     oa_tally_set(&site->frees, oa_tally_get(&site->frees) + 1);
-    oa_tally_set(&site->delta, in_site);
-    oa_tally_set(&allocator->delta, in_allocator);
+    oa_tally_set(&site->delta, oa_tally_get(&site->delta) - size);
+    oa_tally_set(&allocator->delta, oa_tally_get(&allocator->delta) - size);
     return true;
 }
 
