@@ -18,10 +18,10 @@ void oa_free_set_init(struct oa_free_set *set)
         oa_list_init(&set->bins[bin]);
 }
 
-void oa_free_set_add(struct oa_free_set *set, struct oa_extent *extent)
+void oa_free_set_add(struct oa_free_set *set, struct oa_extent *extent, bool last)
 {
     unsigned bin = bin_of(extent->size);
-    oa_list_prepend(&set->bins[bin], &extent->by_size);
+    oa_list_prepend(last ? set->bins[bin].previous : &set->bins[bin], &extent->by_size);
     set->occupied[bin / 64] |= UINT64_C(1) << bin % 64;
 }
 

@@ -12,7 +12,9 @@ struct oa_free_set {
 };
 
 void oa_free_set_init(struct oa_free_set *set);
-void oa_free_set_add(struct oa_free_set *set, struct oa_extent *extent);
+
+/* Of extents that fit equally well, the newest is found first. One that is added as LAST is not. */
+void oa_free_set_add(struct oa_free_set *set, struct oa_extent *extent, bool last);
 void oa_free_set_remove(struct oa_free_set *set, struct oa_extent *extent);
 
 /* An extent that holds SIZE bytes at ALIGNMENT, or NULL. It stays in the set. Unless THOROUGH, the

@@ -116,7 +116,10 @@ static bool is_idle(const struct oa_store *store, const struct oa_extent *extent
 static void add_free(struct oa_store *store, struct oa_extent *extent, enum oa_extent_state state)
 {
     extent->state = state;
-    oa_free_set_add(state == OA_EXTENT_DIRTY ? &store->dirty : &store->clean, extent);
+    /* A gap that waits its turn may merge meanwhile, and a driver's regions are then fuller. Host
+     * memory gains more from pages that are still in the CPU's caches. */
+    oa_free_set_add(state == OA_EXTENT_DIRTY ? &store->dirty : &store->clean, extent,
+                    store->provider->keeps_regions);
     if (state == OA_EXTENT_DIRTY) {
         oa_list_append(&store->dirty_by_age, &extent->by_age);
         store->dirty_bytes += extent->size;

@@ -29,7 +29,7 @@ TEST(a_thorough_search_finds_a_close_fit_whenever_there_is_one)
         } else {
             changed->base = (char *)(PAGE * (1 + random_below(&random, 4096)));
             changed->size = pick_size(&random);
-            oa_free_set_add(&set, changed);
+            oa_free_set_add(&set, changed, false);
         }
         size_t size = pick_size(&random), alignment = (size_t)1 << random_below(&random, 22);
         size_t best = SIZE_MAX;
