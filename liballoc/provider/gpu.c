@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/lock.h"
 #include "machine/system.h"
 
 /* The GPUs' large page, which the drivers round to. */
@@ -11,11 +12,16 @@
 enum { KEPT_PART_OF_DEVICE = 4 };
 
 /* A region that starts inside the driver's piece, for the sake of its alignment. */
-struct oa_padding {
+struct padding {
     void *base, *piece;
     size_t piece_size;
-    struct oa_padding *next;
+    struct padding *next;
 };
+
+/* Here and not in the provider's record, where a leak checker would not look. A child never takes
+ * the lock, so it may be held across a fork. */
+static oa_mutex lock = OA_MUTEX_INITIALIZER;
+static struct padding *paddings;
 
 static oa_status take_piece(struct oa_gpu_provider *provider, size_t size, void **piece)
 {
@@ -39,7 +45,7 @@ static void give_piece(struct oa_gpu_provider *provider, void *piece, size_t siz
 static oa_status map_padded(struct oa_gpu_provider *provider, size_t size, size_t alignment,
                             void **base)
 {
-    struct oa_padding *padding = malloc(sizeof *padding);
+    struct padding *padding = malloc(sizeof *padding);
     if (!padding)
         return OA_OUT_OF_MEMORY;
     padding->piece_size = size + alignment;
@@ -49,10 +55,10 @@ static oa_status map_padded(struct oa_gpu_provider *provider, size_t size, size_
         return status;
     }
     *base = padding->base = (char *)padding->piece + oa_gap_to_alignment(padding->piece, alignment);
-    oa_lock(&provider->lock);
-    padding->next = provider->paddings;
-    provider->paddings = padding;
-    oa_unlock(&provider->lock);
+    oa_lock(&lock);
+    padding->next = paddings;
+    paddings = padding;
+    oa_unlock(&lock);
     return OA_OK;
 }
 
@@ -82,14 +88,14 @@ static void unmap(struct oa_provider *self, void *base, size_t size)
     struct oa_gpu_provider *provider = (struct oa_gpu_provider *)self;
     if (oa_gpus_are_lost())
         return;
-    oa_lock(&provider->lock);
-    struct oa_padding **link = &provider->paddings;
+    oa_lock(&lock);
+    struct padding **link = &paddings;
     while (*link && (*link)->base != base)
         link = &(*link)->next;
-    struct oa_padding *padding = *link;
+    struct padding *padding = *link;
     if (padding)
         *link = padding->next;
-    oa_unlock(&provider->lock);
+    oa_unlock(&lock);
     give_piece(provider, padding ? padding->piece : base, padding ? padding->piece_size : size);
     free(padding);
 }
@@ -110,5 +116,4 @@ void oa_gpu_provider_open(struct oa_gpu_provider *record, const struct oa_gpu *g
         .retain_limit =
             memory == OA_GPU_DEVICE ? gpu->memory_bytes / KEPT_PART_OF_DEVICE : OA_KEPT_ON_HOST};
     record->memory = memory;
-    oa_mutex_init(&record->lock);
 }

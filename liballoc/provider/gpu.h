@@ -2,7 +2,6 @@
 #ifndef OA_PROVIDER_GPU_H
 #define OA_PROVIDER_GPU_H
 
-#include "base/lock.h"
 #include "machine/gpu.h"
 #include "provider/provider.h"
 
@@ -13,10 +12,6 @@ struct oa_gpu_provider {
     /* Relaxed, both: the first is only shown, and a stale second costs one more call. */
     atomic_size_t reserved;
     atomic_bool is_misaligned; /* the driver does not align even its large pieces to the page */
-
-    /* A child never takes the lock, so it may be held across a fork. */
-    oa_mutex lock;
-    struct oa_padding *paddings;
 };
 
 /* GPU is open, and has MEMORY. RECORD is zeroed. */
