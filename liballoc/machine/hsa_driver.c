@@ -2,6 +2,9 @@
  * safe order at exit, and other users in the process count their own references. */
 #include "machine/hsa_driver.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "base/bits.h"
 #include "machine/driver.h"
 
@@ -177,16 +180,29 @@ static void describe(struct search *search, struct oa_hsa_gpu *gpu)
             find_sharers(search, memory);
 }
 
+/* The runtime speaks at length of resources where the kernel's driver is missing or forbidden. */
+static void add_cause(struct oa_complaint *absence)
+{
+    static const char device[] = "/dev/kfd";
+    struct oa_complaint own = *absence;
+    if (access(device, R_OK | W_OK) != 0)
+        oa_complain(absence, OA_UNAVAILABLE, "%.*s (%s: %s)", (int)strcspn(own.text, "."), own.text,
+                    device, strerror(errno));
+}
+
 static oa_status survey(struct oa_roster *self)
 {
     struct roster *roster = (struct roster *)self;
     struct search *search = &(struct search){.roster = roster};
     search->status =
         oa_calls_resolve(self->library, OA_HSA_CALLS(OA_CALL_NAME), &roster->calls, &self->absence);
-    if (search->status == OA_OK)
-        note(search, "hsa_init", roster->calls.hsa_init());
     if (search->status != OA_OK)
         return search->status;
+    note(search, "hsa_init", roster->calls.hsa_init());
+    if (search->status != OA_OK) {
+        add_cause(&self->absence);
+        return search->status;
+    }
     ASK(hsa_iterate_agents, list_agent, search);
     for (int ordinal = 0; ordinal < self->count; ordinal++)
         describe(search, &roster->gpus[ordinal]);
