@@ -36,10 +36,12 @@ static struct step *draw_steps(unsigned seed, size_t slot_count, size_t count, s
     return steps;
 }
 
-static void take_steps(const struct contender *contender, void **blocks, const struct step *step,
-                       const struct step *end, size_t *peak_reserved)
+static void take_steps(const struct contender *contender, void **blocks, const struct step *steps,
+                       size_t count, size_t *peak_reserved)
 {
-    for (; step < end; step++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct step *step = &steps[i];
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it lets the count of steps overflow
         if (blocks[step->slot])
             contender->release(blocks[step->slot]);
         blocks[step->slot] = contender->allocate(step->size);
@@ -61,9 +63,9 @@ struct churn_figures run_churn(const struct churn *churn, const struct contender
     struct step *steps = draw_steps(churn->seed, slot_count, warm + churn->rounds, &peak_live);
     void **blocks = (void **)require_memory(slot_count, sizeof *blocks);
 
-    take_steps(contender, blocks, steps, steps + warm, &peak_reserved);
+    take_steps(contender, blocks, steps, warm, &peak_reserved);
     double calls = calls_so_far(churn), start = now();
-    take_steps(contender, blocks, steps + warm, steps + warm + churn->rounds, &peak_reserved);
+    take_steps(contender, blocks, steps + warm, churn->rounds, &peak_reserved);
     struct churn_figures figures = {
         .nanoseconds = 1e9 * (now() - start) / (double)churn->rounds,
         .reserved_over = 100 * ((double)peak_reserved / (double)peak_live - 1),

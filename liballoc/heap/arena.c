@@ -117,6 +117,7 @@ static size_t take_from_slabs(struct oa_arena *arena, unsigned size_class,
     OA_LIST_EACH (link, with_room) {
         struct oa_extent *slab = OA_ITEM(link, struct oa_extent, by_size);
         taken += oa_slab_take(slab, arena->heap->tag_shift, tickets + taken, count - taken);
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it takes the head for an item
         if (slab->free_count == 0)
             oa_list_remove(link);
         if (taken == count)
@@ -161,8 +162,8 @@ size_t oa_arenas_put_small(const struct oa_ticket *tickets, size_t count)
     size_t held = 0;
     for (size_t done = 0; done < count;) {
         struct oa_extent *slab = oa_page_map_get(tickets[done].block);
-        /* A block that is out keeps its slab in the map. */
-        if (!slab)
+        /* A block that is out keeps its slab in the map, and in its store. */
+        if (!slab || !slab->arena->store)
             __builtin_unreachable();
         struct oa_arena *arena = slab->arena;
         if (arena->store != locked) {

@@ -34,8 +34,8 @@ struct oa_account {
     _Atomic(struct oa_watch *) watch; /* set, if ever, before the first heap is made */
     struct oa_account *next;
     _Atomic(struct oa_heap *) heaps;
-    struct oa_list lanes; /* of every thread, on any of the heaps */
     _Alignas(OA_CACHE_LINE) struct oa_budget budget;
+    struct oa_list lanes; /* of every thread, on any of the heaps */
 };
 
 struct oa_heap {

@@ -151,6 +151,7 @@ static void destroy_record(struct parked *parked)
 
 static void release(struct parked *parked)
 {
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it takes the head for an item
     oa_block_set_live(&parked->block, true);
     oa_block_free(&parked->block, 0);
     keep_record(parked);
@@ -236,6 +237,7 @@ static bool await(struct oa_list *chosen)
     OA_LIST_EACH (link, chosen) {
         struct parked *parked = OA_ITEM(link, struct parked, by_age);
         struct oa_complaint complaint;
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it takes the head for an item
         if (operations_of(parked->marker.gpu)->wait(&parked->marker, &complaint) != OA_OK) {
             tell_failure(parked, &complaint);
             continue;

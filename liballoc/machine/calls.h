@@ -21,11 +21,13 @@
 static inline oa_status oa_calls_resolve(void *library, const char *names, void *table,
                                          struct oa_complaint *complaint)
 {
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it takes strlen for the literal's length
     for (char *member = table; *names; names += strlen(names) + 1, member += sizeof(void *)) {
         void *function = dlsym(library, names);
-        if (!function)
-            return oa_complain(complaint, OA_UNAVAILABLE, "the driver is too old: it lacks %s",
-                               names);
+        if (!function) {
+            oa_complain(complaint, OA_UNAVAILABLE, "the driver is too old: it lacks %s", names);
+            return OA_UNAVAILABLE;
+        }
         memcpy(member, (void *)&function, sizeof function);
     }
     return OA_OK;

@@ -30,12 +30,16 @@ static size_t step_count = 1;
 static long countdown, event_count;
 static _Thread_local int last_error;
 
-static void require(bool condition, const char *rule)
+static _Noreturn void stop(const char *rule)
 {
-    if (condition)
-        return;
     dprintf(STDERR_FILENO, "stand-in: HIP: %s\n", rule);
     _exit(STAND_IN_BROKEN_RULE);
+}
+
+static void require(bool condition, const char *rule)
+{
+    if (!condition)
+        stop(rule);
 }
 
 static int leave(int result)
@@ -78,7 +82,8 @@ static void finish(size_t number) // NOLINT(misc-no-recursion): the tests' queue
         return;
     const struct stand_in *runtime = stand_in_open("hsa");
     void *bytes = malloc(step->size);
-    require(runtime && bytes, "it needs the stand-in HSA runtime, and memory");
+    if (!runtime || !bytes)
+        stop("it needs the stand-in HSA runtime, and memory");
     require(runtime->kind_at(step->to) != STAND_IN_PAGEABLE, "queued work uses freed memory");
     runtime->write(step->to, memset(bytes, step->byte, step->size), step->size);
     free(bytes);
