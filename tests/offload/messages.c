@@ -61,6 +61,7 @@ static void require_present(int directive)
 
 CASE(present_insists_on_a_mapping)
 {
+    CHECK(!is_present(array));
     for (int directive = 0; directive < 3; directive++)
         EXPECT_REFUSAL(require_present(directive), "'present' modifier");
     enter(0, 64);
