@@ -14,13 +14,14 @@
 #define OA_CONSTANT __attribute__((address_space(4)))
 /* Every program has it, even if nothing refers to it until the optimiser or the host does. */
 #define OA_KEPT __attribute__((used, retain))
+#define OA_INLINE __attribute__((always_inline))
 #else
 #define OA_TEAM_SHARED
 #define OA_CONSTANT
 #define OA_KEPT
+#define OA_INLINE
 #endif
 
-#define OA_INLINE __attribute__((always_inline))
 #define OA_OUTLINE __attribute__((noinline))
 
 /* OpenMPOpt deletes a call that seems to touch only its arguments, if one is a global's address. */

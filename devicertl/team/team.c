@@ -23,8 +23,14 @@ OA_INLINE void oa_team_start(const struct oa_kernel_environment *kernel)
         return;
     size = 0;
     barrier = 0;
-    *oa_team_controls() = (struct oa_controls){
-        .allocator = DEFAULT_ALLOCATOR, .schedule = OA_STATIC, .chunk = 1, .may_be_active = true};
+    /* One by one, since a volatile struct would be copied through the stack. */
+    controls.allocator = DEFAULT_ALLOCATOR;
+    controls.threads = 0;
+    controls.schedule = OA_STATIC;
+    controls.chunk = 1;
+    controls.default_device = 0;
+    controls.may_be_active = true;
+    controls.is_dynamic = controls.is_explicit = controls.is_final = false;
 }
 
 bool oa_is_spmd(void)
