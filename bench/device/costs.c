@@ -1,4 +1,5 @@
-/* One kernel. It uses the part of the runtime that REDUCES, ALLOCATOR or SHARES asks for. */
+/* One kernel. It uses the part of the runtime that REDUCES, ALLOCATOR or SHARES asks for.
+ * BESIDE_NESTING adds a second, with nested regions. */
 #include <omp.h>
 
 #pragma omp begin declare target
@@ -32,5 +33,15 @@ int main(int argc, char **argv)
         let_a_variable_escape();
 #endif
     }
+#if BESIDE_NESTING
+#pragma omp target parallel map(values)
+#pragma omp parallel
+    {
+        let_a_variable_escape();
+#pragma omp parallel for
+        for (int i = 0; i < argc; i++)
+            values[i] = argc;
+    }
+#endif
     return sum > 0;
 }

@@ -36,12 +36,20 @@ static uint32_t swap_task_flags(uint32_t flags)
     return old;
 }
 
+/* OpenMPOpt would give __kmpc_parallel_60 a direct call of every region in the program. With one
+ * nested region that makes it recursive: it is then not inlined, and each kernel needs the
+ * registers and shared memory of all. The offset is zero, which shows only after inlining. */
+static inline OA_INLINE void *disguised(void *function, int64_t argument_count)
+{
+    return (char *)function + (oa_may_nest() & (__builtin_popcountll(argument_count) > 32));
+}
+
 /* Always inlined, so that the region's function is called directly, and from one place. */
 OA_INLINE void __kmpc_parallel_60(OA_CALLER, int32_t may_be_active, int32_t clause,
                                   OA_UNUSED int32_t binding, void *function, void *wrapper,
                                   void **arguments, int64_t argument_count, int32_t is_strict)
 {
-    if (argument_count > OA_MOST_ARGUMENTS)
+    if ((uint32_t)argument_count > OA_MOST_ARGUMENTS)
         oa_stop("a parallel region uses %lu variables from outside it, and the limit is %lu; put "
                 "some in a struct",
                 argument_count, OA_MOST_ARGUMENTS);
@@ -69,7 +77,7 @@ OA_INLINE void __kmpc_parallel_60(OA_CALLER, int32_t may_be_active, int32_t clau
     }
 
     if (is_nested || !is_spmd || oa_thread_index() < size)
-        oa_invoke(function, arguments, argument_count);
+        oa_invoke(disguised(function, argument_count), arguments, argument_count);
 
     if (is_nested) {
         oa_thread_if_any()->context = outer;
