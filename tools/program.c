@@ -16,11 +16,12 @@ static int open_program(const char *name)
         return open(name, O_RDONLY | O_CLOEXEC);
     for (const char *folders = getenv("PATH"); folders && *folders;) {
         char path[PATH_MAX];
-        int length = (int)strcspn(folders, ":");
+        const char *end = strchrnul(folders, ':');
+        int length = (int)(end - folders);
         (void)snprintf(path, sizeof path, "%.*s%s%s", length, folders, length ? "/" : "", name);
         if (access(path, X_OK) == 0)
             return open(path, O_RDONLY | O_CLOEXEC);
-        folders += length + (folders[length] == ':');
+        folders = *end ? end + 1 : end;
     }
     return -1;
 }

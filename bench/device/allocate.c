@@ -169,9 +169,11 @@ int main(int argc, char **argv)
         sizes = (struct sizes){number_from(argv[3]), number_from(argv[4])};
     int is_timed = strcmp(mode, "time") == 0 && argc <= 3;
     int is_once = strcmp(mode, "once") == 0, is_fill = strcmp(mode, "fill") == 0;
-    if (!threads || !(is_timed || ((is_once || is_fill) && sizes.least && sizes.least <= sizes.most))) {
-        fputs("Usage: allocate [time THREADS | once THREADS LEAST MOST | fill THREADS LEAST MOST]\n",
-              stderr);
+    if (!threads ||
+        !(is_timed || ((is_once || is_fill) && sizes.least && sizes.least <= sizes.most))) {
+        fputs(
+            "Usage: allocate [time THREADS | once THREADS LEAST MOST | fill THREADS LEAST MOST]\n",
+            stderr);
         return 2;
     }
     void **blocks = omp_get_num_devices() > 0

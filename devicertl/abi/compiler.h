@@ -6,6 +6,7 @@
 
 /* Most entry points start with a place in the source and a thread's number, and need neither. */
 #define OA_UNUSED __attribute__((unused))
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a parameter
 #define OA_LOCATION OA_UNUSED void *location
 #define OA_CALLER OA_LOCATION, OA_UNUSED int32_t caller
 

@@ -1,5 +1,6 @@
 /* `critical`, `flush`, the lock routines, and atomic operations on wide types. */
 #include "abi/compiler.h"
+#include "base/numbers.h"
 #include "base/warp.h"
 #include "sync/lock.h"
 
@@ -18,7 +19,7 @@ void __kmpc_syncwarp(oa_lanes lanes)
 /* A name is 32 bytes of zeros. */
 static oa_word *lock_in(int32_t *name)
 {
-    return (oa_word *)(name + (uintptr_t)name % sizeof(oa_word) / sizeof *name);
+    return (oa_word *)oa_align_up((uintptr_t)name, sizeof(oa_word));
 }
 
 void __kmpc_critical(OA_CALLER, int32_t *name)

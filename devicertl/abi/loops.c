@@ -46,6 +46,7 @@ static void start_loop(int32_t kind, uint64_t first, uint64_t count, int64_t chu
 #define COUNT(unsigned_type, lower, upper)                                                         \
     ((uint64_t)(unsigned_type)((unsigned_type)(upper) - (unsigned_type)(lower)) + 1)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define DEFINE_STATIC(name, type, unsigned_type, signed_type, share_for)                           \
     OA_INLINE void name(OA_CALLER, int32_t kind, int32_t *has_last, type *lower, type *upper,      \
                         signed_type *stride, OA_UNUSED signed_type step, signed_type chunk)        \
@@ -90,7 +91,9 @@ static void start_loop(int32_t kind, uint64_t first, uint64_t count, int64_t chu
     {                                                                                              \
     }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types//
+// NOLINTEND(bugprone-macro-parentheses)
+
 DEFINE_LOOPS(4, int32_t, uint32_t, int32_t)
 DEFINE_LOOPS(4u, uint32_t, uint32_t, int32_t)
 DEFINE_LOOPS(8, int64_t, uint64_t, int64_t)

@@ -54,6 +54,7 @@ static uint32_t group_size(void)
 static void list(uint32_t page, uint32_t class)
 {
     if (!oa_or(&oa_list_of(class)[page / 64], oa_bit(page % 64), OA_RELAXED, OA_DEVICE))
+        // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): with a page, there is a group
         oa_or(&oa_pool_head()->listed_groups[class], oa_bit(page / 64 / group_size()), OA_RELAXED,
               OA_DEVICE);
 }

@@ -62,7 +62,8 @@ void *oa_frame_push(size_t size)
 
 void oa_frame_pop(void *frame, size_t size)
 {
-    if ((uintptr_t)frame - (uintptr_t)(void *)first_slots < sizeof first_slots)
+    const void *first = (void *)first_slots;
+    if ((uintptr_t)frame - (uintptr_t)first < sizeof first_slots)
         tops[own_first_slot().top] -= units_for(size);
     else
         oa_stack_pop(&oa_thread_if_any()->stack, units_for(size) * UNIT);

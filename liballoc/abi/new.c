@@ -20,12 +20,14 @@ static void *ask_library(const char *name, size_t size, size_t second, size_t th
     return next ? next(size, second, third) : NULL;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it defines a function
 #define NEW(name, alignment)                                                                       \
     OA_PUBLIC void *name(size_t size, size_t second, size_t third)                                 \
     {                                                                                              \
         void *block = oa_malloc(alignment, size, false, OA_CALLER);                                \
         return block ? block : ask_library(#name, size, second, third);                            \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 NEW(_Znwm, 1)
 NEW(_Znam, 1)

@@ -87,6 +87,8 @@ static void follow_variable(struct oa_plan *plan, const struct oa_topology *topo
                             const struct tier_kind *kind)
 {
     const char *value = getenv(kind->variable);
+    if (!value)
+        return;
     struct oa_text text = oa_text_from(value);
     struct oa_nodes nodes = {0}, forbidden, own;
     bool is_list = oa_nodes_from_text(text, &nodes);

@@ -144,14 +144,16 @@ static void read_localities(const struct survey *survey)
     }
 }
 
-static bool copy_out(hwloc_topology_t machine, struct oa_topology *topology)
+static oa_status copy_out(hwloc_topology_t machine, struct oa_topology *topology,
+                          struct oa_complaint *complaint)
 {
     size_t nodes = (size_t)hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_NUMANODE);
-    if (nodes == 0)
-        return false;
+    int last_cpu = hwloc_bitmap_last(hwloc_get_root_obj(machine)->cpuset);
+    if (nodes == 0 || last_cpu < 0)
+        return oa_complain(complaint, OA_UNAVAILABLE, "the topology has no nodes or no CPUs");
     struct survey survey = {machine, (hwloc_obj_t *)calloc(nodes, sizeof(hwloc_obj_t)), NULL,
                             topology};
-    topology->cpu_count = (size_t)hwloc_bitmap_last(hwloc_get_root_obj(machine)->cpuset) + 1;
+    topology->cpu_count = (size_t)last_cpu + 1;
     topology->nodes = calloc(nodes, sizeof *topology->nodes);
     topology->cpu_localities = calloc(topology->cpu_count, sizeof *topology->cpu_localities);
     /* The nodes' CPU sets nest like a tree's, so they cut the CPUs into at most this many sets. */
@@ -169,7 +171,8 @@ static bool copy_out(hwloc_topology_t machine, struct oa_topology *topology)
             hwloc_distances_release(machine, survey.distances);
     }
     free((void *)survey.objects);
-    return complete;
+    return complete ? OA_OK
+                    : oa_complain(complaint, OA_OUT_OF_MEMORY, "no memory for the topology");
 }
 
 /* Without its libxml2 plugin, hwloc reads neither carriage returns nor a byte order mark. */
@@ -182,8 +185,10 @@ static bool set_xml(hwloc_topology_t machine, const char *path, char **text)
         return false;
     errno = EINVAL; /* for an empty file */
     ssize_t length = getdelim(text, &capacity, '\0', file);
+    int error = errno;
     if (file != stdin)
         (void)fclose(file);
+    errno = error;
     if (length < 0)
         return false;
     for (const char *at = *text + (strncmp(*text, mark, strlen(mark)) ? 0 : strlen(mark)); *at;
@@ -244,13 +249,13 @@ oa_status oa_topology_load(struct oa_topology *topology, const char *xml_path,
     hwloc_topology_t machine;
     if (hwloc_topology_init(&machine) != 0)
         return oa_complain(complaint, OA_OUT_OF_MEMORY, "hwloc cannot start: %s", strerror(errno));
-    oa_status status = OA_OK;
+    oa_status status;
     bool is_here = !xml_path && !synthetic;
     if ((is_here && !can_open_files()) || !discover(machine, xml_path, synthetic))
         status = refuse_discovery(complaint);
-    else if (!copy_out(machine, topology))
-        status = oa_complain(complaint, OA_OUT_OF_MEMORY, "no memory for the topology");
-    else if (is_here && is_made_up(topology))
+    else
+        status = copy_out(machine, topology, complaint);
+    if (status == OA_OK && is_here && is_made_up(topology))
         status = oa_complain(complaint, OA_UNAVAILABLE, "hwloc cannot see the nodes in /sys");
     hwloc_topology_destroy(machine);
     if (status != OA_OK)

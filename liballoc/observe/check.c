@@ -45,7 +45,7 @@ static int enter_problem(const struct oa_problem *problem)
     while (index < oa_ledger->problem_count &&
            !is_same_problem(&oa_ledger->problems[index], problem))
         index++;
-    if (index == OA_LEDGER_PROBLEMS)
+    if (index >= OA_LEDGER_PROBLEMS)
         return -1;
     if (index == oa_ledger->problem_count)
         oa_ledger->problems[oa_ledger->problem_count++] = *problem;

@@ -136,6 +136,8 @@ void oa_ledger_advance(uint32_t tier, int64_t delta, int64_t high)
 {
     struct oa_ledger *ledger = oa_ledger;
     ledger->elapsed = now() - start_time;
+    // NOLINTBEGIN(clang-analyzer-security.ArrayBound): the count ends between 1 and
+    // OA_LEDGER_MOMENTS
     while (ledger->moment_count * ledger->interval <= ledger->elapsed) {
         if (ledger->moment_count == OA_LEDGER_MOMENTS)
             double_interval();
@@ -146,6 +148,7 @@ void oa_ledger_advance(uint32_t tier, int64_t delta, int64_t high)
     struct oa_tier_line *line = &ledger->tiers[tier];
     int64_t *moment = &line->moments[ledger->moment_count - 1];
     *moment = larger(*moment, line->live + high);
+    // NOLINTEND(clang-analyzer-security.ArrayBound)
     ledger->peak = larger(ledger->peak, ledger->live + high);
     line->live += delta;
     ledger->live += delta;

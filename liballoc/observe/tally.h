@@ -139,14 +139,15 @@ void oa_tallies_start(void);
 /* NULL if the thread has to do without. */
 struct oa_sheet *oa_sheet_for_thread(void);
 
-/* The general way, for a block that has just been allocated or is about to be freed. */
-void oa_tally_in(struct oa_sheet *sheet, uint32_t site, size_t size);
-void oa_tally_out(struct oa_sheet *sheet, uint32_t site, size_t size);
+/* The general way, for a block that has just been allocated or is about to be freed. INDEX is its
+ * site's. */
+void oa_tally_in(struct oa_sheet *sheet, uint32_t index, size_t size);
+void oa_tally_out(struct oa_sheet *sheet, uint32_t index, size_t size);
 
 /* The rest need the ledger's lock. */
 
 /* Counts a free that no thread's tally is to know of. */
-void oa_tally_out_locked(uint32_t site, size_t size);
+void oa_tally_out_locked(uint32_t index, size_t size);
 
 /* The ledger's figures with all tallies added. A watch's counts of blocks span its instances. */
 struct oa_counts oa_site_counts(uint32_t site);

@@ -168,10 +168,10 @@ static uint32_t find_site(struct oa_site *like)
     return site;
 }
 
-static uint32_t site_for(const struct oa_origin *origin, struct oa_watch *served, bool deep)
+static uint32_t site_for(const struct oa_origin *origin, uint32_t served, bool deep)
 {
-    struct oa_site like = {.asked = oa_watch_index(origin->asked ? origin->asked : served),
-                           .served = oa_watch_index(served),
+    struct oa_site like = {.asked = origin->asked ? oa_watch_index(origin->asked) : served,
+                           .served = served,
                            .cause = origin->cause};
     oa_stack_capture(&like.stack, origin->caller, deep && oa_ledger_has_room_for_stacks());
     return find_site(&like);
@@ -180,7 +180,7 @@ static uint32_t site_for(const struct oa_origin *origin, struct oa_watch *served
 void oa_watch_failed(size_t size, const struct oa_origin *origin)
 {
     struct oa_site *site =
-        &oa_ledger->sites[site_for(origin, origin->asked, is_worth_a_stack(size))];
+        &oa_ledger->sites[site_for(origin, oa_watch_index(origin->asked), is_worth_a_stack(size))];
     oa_lock(&oa_ledger_lock);
     site->failed.count++;
     site->failed.bytes = oa_add_saturating(site->failed.bytes, size);
@@ -208,7 +208,7 @@ void oa_watch_allocated(const struct oa_block *block, size_t size, const struct 
         site = shortcut->site;
     } else {
         oa_publish_begin();
-        site = site_for(origin, block->heap->watch, is_worth_a_stack(size));
+        site = site_for(origin, oa_watch_index(block->heap->watch), is_worth_a_stack(size));
         if (shortcut)
             *shortcut =
                 (struct oa_site_shortcut){origin->caller, handle, &sheet->sites[site], site};

@@ -189,6 +189,7 @@ bool oa_memkind_open_file(struct oa_host_provider *provider, const char *folder,
     /* Past the limit on files, memkind would raise SIGXFSZ. */
     if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || size > limit.rlim_cur)
         return false;
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): without an absence it is loaded
     if (oa_memkind_absence() || memkind.create_pmem(folder, size, &kind) != 0)
         return false;
     provider->memkind.kind = kind;

@@ -129,6 +129,7 @@ static bool plan_copy(struct job *job, const char *routine, void *to, const void
     job->row = size;
     job->dimensions = 0;
     job->fills = false;
+    job->from.target = NULL;
     return plan_side(job, &job->to, to, to_offset, to_device) &&
            plan_side(job, &job->from, from, from_offset, from_device);
 }

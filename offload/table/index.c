@@ -42,6 +42,8 @@ void *oa_index_next(const struct oa_index *index, uintptr_t address, struct oa_r
     size_t at = rank(in, address);
     if (at >= in->count)
         return NULL;
+    // NOLINTBEGIN(clang-analyzer-security.ArrayBound): a child's last end is its parent's, above
+    // ADDRESS
     for (unsigned level = index->height; level > 0; level--) {
         in = in->slots[at].value;
         /* In a large tree the node is not cached. Its lines then arrive together, not in turn. */
@@ -51,6 +53,7 @@ void *oa_index_next(const struct oa_index *index, uintptr_t address, struct oa_r
     }
     *range = (struct oa_range){in->slots[at].begin, in->ends[at]};
     return in->slots[at].value;
+    // NOLINTEND(clang-analyzer-security.ArrayBound)
 }
 
 /* ---- Changing one node ---- */

@@ -1,7 +1,5 @@
 /* Stands in for libFuzzer with any compiler: gives a target the file that is named, and then seeded
  * variants of it, cut short or with bytes changed. */
-#include <stdbool.h>
-
 #include "fuzz.h"
 
 enum { LARGEST_INPUT = 1 << 20, VARIANTS = 300 };
@@ -9,13 +7,14 @@ enum { LARGEST_INPUT = 1 << 20, VARIANTS = 300 };
 /* In a block of its own size, so that ASan sees a read past the end. */
 static void try_variant(const uint8_t *input, size_t size, size_t changes, unsigned *state)
 {
+    REQUIRE(size > 0 && size <= LARGEST_INPUT);
     uint8_t *variant = malloc(size);
     REQUIRE(variant);
     memcpy(variant, input, size);
     for (; changes > 0; changes--) {
-        bool from_elsewhere = rand_r(state) % 2;
-        uint8_t byte = from_elsewhere ? input[rand_r(state) % size] : rand_r(state) % 256;
-        variant[rand_r(state) % size] = byte;
+        size_t from = rand_r(state) % size, to = rand_r(state) % size;
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): both are below the size
+        variant[to] = rand_r(state) % 2 ? input[from] : rand_r(state) % 256;
     }
     LLVMFuzzerTestOneInput(variant, size);
     free(variant);

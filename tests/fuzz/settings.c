@@ -14,7 +14,7 @@ static long double estimate(struct oa_text text)
     bool is_hexadecimal = strcasestr(copy, "0x") != NULL;
     long double number = is_hexadecimal ? strtoull(copy, &unit, 16) : strtold(copy, &unit);
     static const char letters[] = "kKmMgGtTpP";
-    const char *letter = memchr(letters, unit[strspn(unit, " \t\n\v\f\r'\"")], strlen(letters));
+    const char *letter = memchr(letters, unit[strspn(unit, " \t\n\v\f\r'\"")], sizeof letters - 1);
     int shift = letter ? 10 * ((int)(letter - letters) / 2 + 1) : 0;
     free(copy);
     return ldexpl(number, shift);

@@ -131,6 +131,7 @@ CASE(device_copies_keep_their_alignment)
 {
     static _Alignas(4096) char small[3];
     static _Alignas(65536) char large[65536];
+    // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the gap is the subject
     static struct {
         char unmapped, first;
         _Alignas(256) char aligned;

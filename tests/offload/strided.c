@@ -29,6 +29,7 @@ static int *prepare(void)
 
 CASE(one_dimension)
 {
+    // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): the directives read it
     int *flat = prepare();
 #pragma omp target update from(flat[2 : 5 : 3])
     EXPECT_MOVED(is_among(i, 2, 5, 3));
@@ -87,6 +88,7 @@ static void variable_step(int step)
 
 CASE(what_only_looks_like_such_a_step_is_not_refused)
 {
+    // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): the directives read it
     int one = 1, *flat = prepare();
 #pragma omp target update from(flat[one > 0 ? 3 : 4 : 2])
     EXPECT_MOVED(is_among(i, 3, 2, 1));

@@ -10,6 +10,8 @@ libdir=$STAGE$LIBDIR
 ompalloc=$STAGE$BINDIR/ompalloc
 
 read -ra sanitizer_flags <<<"$(grep -oE -- '-f(no-)?sanitize[^ ]*' <<<"$cflags" | xargs)"
+# A device's image cannot be sanitized, and clang 22 crashes on a mapper under UBSan.
+offload_sanitizer_flags=(-fno-sanitize=undefined -Xarch_device -fno-sanitize=all -Wno-option-ignored)
 
 package() {
     PKG_CONFIG_SYSROOT_DIR=$STAGE PKG_CONFIG_PATH=$STAGE$PKGCONFIGDIR:${PKG_CONFIG_PATH:-} \

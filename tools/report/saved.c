@@ -52,7 +52,8 @@ bool add_saved_file(struct merger *merger, const char *path, struct oa_complaint
 {
     /* Pages that are not filled cost nothing. */
     char *text = allocate_or_exit(MOST_FILE_BYTES + 1);
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "r");
+    bool is_piped = strcmp(path, "-") == 0;
+    FILE *file = is_piped ? stdin : fopen(path, "r");
     size_t size = file ? fread(text, 1, MOST_FILE_BYTES + 1, file) : 0;
     bool added = false;
     if (!file || ferror(file))
@@ -62,7 +63,7 @@ bool add_saved_file(struct merger *merger, const char *path, struct oa_complaint
                     MOST_FILE_BYTES >> 20);
     else
         added = add_saved_text(merger, text, size, complaint);
-    if (file && file != stdin)
+    if (file && !is_piped)
         (void)fclose(file);
     free(text);
     return added;

@@ -22,6 +22,7 @@ static char *device, *yardstick;
 
 static void update(char *host, size_t size, bool to_device)
 {
+    // NOLINTNEXTLINE(bugprone-branch-clone): the directives differ
     if (to_device) {
 #pragma omp target update to(host[0 : size])
     } else {

@@ -81,7 +81,7 @@ struct oa_hsa_dispatch {
 /* False if the queue has a fault. */
 bool oa_hsa_dispatch(struct oa_hsa_queue *queue, const struct oa_hsa_dispatch *dispatch);
 
-oa_status oa_hsa_create_stream(void *context, void **result, struct oa_complaint *complaint);
+oa_status oa_hsa_create_stream(void *record, void **result, struct oa_complaint *complaint);
 oa_status oa_hsa_copy(void *record, uintptr_t to, uintptr_t from, size_t size,
                       struct oa_complaint *complaint);
 oa_status oa_hsa_copy_from_peer(void *record, uintptr_t to, void *peer_context, uintptr_t from,

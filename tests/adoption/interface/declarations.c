@@ -86,6 +86,7 @@ VALUE(OA_GPU_PINNED, 2);
 
 /* ---- Objects and functions ---- */
 
+// NOLINTBEGIN(readability-redundant-declaration): a changed type conflicts with these
 const char *oa_version(void);
 const char *oa_status_text(oa_status);
 oa_status oa_last_status(void);
@@ -130,3 +131,4 @@ oa_status oa_gpu_space(enum oa_gpu_driver, int, enum oa_gpu_memory, oa_space *);
 size_t oa_gpu_reserved(oa_space);
 void *oa_gpu_alloc_async(size_t, oa_allocator, void *);
 oa_status oa_gpu_free_async(void *, void *);
+// NOLINTEND(readability-redundant-declaration)

@@ -49,7 +49,7 @@ CASE(critical_excludes_all_lanes_divergent_lanes_and_other_teams)
     CHECK(all == ALL + some + TEAMS * 41);
 }
 
-/* No two lanes of a warp want one lock at a time, but each warp wants all, in an order of its own. */
+/* No two lanes of a warp want one lock at a time, but each warp wants all, in its own order. */
 CASE(warps_may_want_each_others_locks)
 {
     int counts[LOCKS] = {0}, nested[LOCKS] = {0}, winners = 0;

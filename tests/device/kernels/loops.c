@@ -112,7 +112,8 @@ CASE(distribute_divides_a_loop_among_teams)
     for (size_t i = 0; i < COUNT(counts); i++) {
         int count = counts[i];
         struct visits visits = {0};
-#pragma omp target teams distribute num_teams(4) thread_limit(1) dist_schedule(static, 7) map(visits)
+#pragma omp target teams distribute num_teams(4) thread_limit(1) dist_schedule(static, 7)          \
+    map(visits)
         for (int j = 0; j < count; j++)
             visits.order[j] += 1 + omp_get_team_num();
 #pragma omp target teams distribute parallel for num_teams(3) thread_limit(40) map(visits)         \

@@ -88,7 +88,8 @@ CASE(the_lanes_of_a_warp_may_differ_in_size, SMALL_HEAP)
 
 CASE(a_full_heap_gives_null_and_is_reused_for_other_sizes, SMALL_HEAP)
 {
-    CHECK(hold(1, THREADS, omp_default_mem_alloc, 1, 4096, 0, 20).granted == SMALL_HEAP_BYTES / 4096);
+    CHECK(hold(1, THREADS, omp_default_mem_alloc, 1, 4096, 0, 20).granted ==
+          SMALL_HEAP_BYTES / 4096);
     CHECK(hold(1, 5, omp_default_mem_alloc, 1, 64 * KIB, 0, 20).granted == 62);
     CHECK(hold(1, 1, omp_default_mem_alloc, 1, SIZE_MAX - 8, 0, 1).granted == 0);
     CHECK(heap_is_empty());
@@ -113,8 +114,8 @@ CASE(shared_memory_falls_back_by_the_trait, SMALL_HEAP)
 CASE(alignment_holds_in_both_pools_and_through_fallbacks, SMALL_HEAP)
 {
     for (size_t alignment = 32; alignment <= 128 * KIB; alignment *= 8) {
-        handle pool = MAKE(omp_default_mem_space, {omp_atk_alignment, alignment},
-                           {omp_atk_pool_size, 250});
+        handle pool =
+            MAKE(omp_default_mem_space, {omp_atk_alignment, alignment}, {omp_atk_pool_size, 250});
         struct outcome outcomes[] = {hold(1, 5, omp_default_mem_alloc, alignment, 100, 50, 2),
                                      hold(1, 5, omp_thread_mem_alloc, alignment, 100, 50, 2),
                                      hold(1, 5, pool, 1, 100, 50, 2)};
@@ -173,12 +174,14 @@ CASE(blocks_outlive_kernels_and_bad_frees_change_nothing, SMALL_HEAP)
             size_t size = i % 16 ? 40 : 9000;
             int other = ALL - 1 - i;
             if (pass == 0) {
-                blocks[i] = i % 5 ? malloc(size) : take(4096, size, i % 16 ? pool : 1);
+                /* That alignment keeps a block out of the team's pool, which ends with it. */
+                blocks[i] = i % 5 ? malloc(size) : take(8192, size, i % 16 ? pool : 1);
                 mark(blocks[i], size, i);
                 continue;
             }
+            /* This pass allocates nothing, or a second free could hit the next owner. */
             omp_free(blocks[other] + 16, 0);
-            omp_free(&other, 0);
+            omp_free(&blocks[other], 0);
             assert(is_marked(blocks[other], other % 16 ? 40 : 9000, other));
             omp_free(blocks[other], 0);
             omp_free(blocks[other], 0);

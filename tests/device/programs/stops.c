@@ -62,8 +62,8 @@ int main(int argc, char **argv)
         for (int i = 0; i < 4; i++)
             omp_init_lock(&locks[i]);
         if (which == PRINT) {
-            printf("%d|%5.2f|%s|%.3s|%lld|%c|%#x|%%\n", own, own / 4.0, own % 2 ? "odd" : "8 bytes.",
-                   "abcdef", -(1LL << 40), 'z', 255U);
+            printf("%d|%5.2f|%s|%.3s|%lld|%c|%#x|%%\n", own, own / 4.0,
+                   own % 2 ? "odd" : "8 bytes.", "abcdef", -(1LL << 40), 'z', 255U);
         } else if (which == ONE_LOCK) {
             count_under(&locks[0], &counts[0]);
         } else if (which == CROSSED_LOCKS) {

@@ -58,7 +58,7 @@ static void *run_thread(void *thread)
 
 void run_team(unsigned warps, unsigned lanes, void (*function)(unsigned thread))
 {
-    pthread_t threads[MOST_THREADS];
+    pthread_t threads[MOST_THREADS] = {0};
     CHECK(lanes <= MOST_LANES && warps * lanes <= MOST_THREADS);
     team_warps = warps, warp_lanes = lanes, team_function = function;
     for (unsigned i = 0; i < warps; i++)

@@ -143,7 +143,7 @@ static struct run start_run(long call, int kind)
     IN_CHILD (run.status) {
         CHECK(dup2(output, STDOUT_FILENO) >= 0 && dup2(errors, STDERR_FILENO) >= 0);
         alarm(RUN_SECONDS);
-        putenv(run.setting);
+        putenv(strdup(run.setting));
         execute_self();
     }
     run.finished =

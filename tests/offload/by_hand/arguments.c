@@ -34,7 +34,7 @@ CASE(host_and_shared_memory_suit_both_sides)
 
 CASE(each_routine_names_a_device_that_is_not_there)
 {
-    long data, copy;
+    long data = 0, copy = 0;
     __tgt_register_lib(read_binary());
     REFUSED(!llvm_omp_target_alloc_host(1, NO_DEVICE), "99");
     REFUSED(!llvm_omp_target_alloc_shared(1, NO_DEVICE), "99");

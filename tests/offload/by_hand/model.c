@@ -29,6 +29,7 @@ static unsigned seed, state, step;
 
 static int below(int limit)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no range of the model is empty
     return rand_r(&state) % limit;
 }
 

@@ -27,6 +27,6 @@ CASE(a_full_tier_is_enomem, .launcher = "ompalloc run --malloc high_bw:fallback=
 {
     move_to_socket(1);
     void *block = opaque_pointer(malloc(140 * MIB));
-    CHECK(!block && errno == ENOMEM);
+    CHECK(!block && errno == ENOMEM); // NOLINT(clang-analyzer-unix.Malloc): there is none to free
     EXPECT_MESSAGE("full");
 }

@@ -27,6 +27,12 @@ static const struct origin {
                {"file", OA_PROVIDER_HWLOC, SCRATCH_FILE},
                {"memkind's file", OA_PROVIDER_MEMKIND, SCRATCH_FILE}};
 
+/* At a fork jemalloc holds more locks than ThreadSanitizer's deadlock detector can track. */
+const char *__tsan_default_options(void)
+{
+    return "detect_deadlocks=0";
+}
+
 static bool has_huge_pages(void)
 {
     size_t size = 16 * oa_huge_page_size();
