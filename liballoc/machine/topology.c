@@ -147,17 +147,18 @@ static void read_localities(const struct survey *survey)
 static oa_status copy_out(hwloc_topology_t machine, struct oa_topology *topology,
                           struct oa_complaint *complaint)
 {
-    size_t nodes = (size_t)hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_NUMANODE);
+    int node_count = hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_NUMANODE);
     int last_cpu = hwloc_bitmap_last(hwloc_get_root_obj(machine)->cpuset);
-    if (nodes == 0 || last_cpu < 0)
+    if (node_count <= 0 || last_cpu < 0)
         return oa_complain(complaint, OA_UNAVAILABLE, "the topology has no nodes or no CPUs");
+    size_t nodes = (size_t)node_count;
     struct survey survey = {machine, (hwloc_obj_t *)calloc(nodes, sizeof(hwloc_obj_t)), NULL,
                             topology};
     topology->cpu_count = (size_t)last_cpu + 1;
     topology->nodes = calloc(nodes, sizeof *topology->nodes);
     topology->cpu_localities = calloc(topology->cpu_count, sizeof *topology->cpu_localities);
     /* The nodes' CPU sets nest like a tree's, so they cut the CPUs into at most this many sets. */
-    topology->links = calloc((nodes + 1) * nodes, sizeof *topology->links);
+    topology->links = calloc(nodes + 1, nodes * sizeof *topology->links);
     bool complete =
         survey.objects && topology->nodes && topology->cpu_localities && topology->links;
     if (complete) {
@@ -221,10 +222,11 @@ static bool can_open_files(void)
     int files[4], count = 0;
     while (count < (int)OA_COUNT(files) && (files[count] = open("/", O_PATH | O_CLOEXEC)) >= 0)
         count++;
-    bool enough = count == OA_COUNT(files) || (errno != EMFILE && errno != ENFILE);
+    int error = count == OA_COUNT(files) ? 0 : errno;
     while (count > 0)
         close(files[--count]);
-    return enough;
+    errno = error;
+    return error != EMFILE && error != ENFILE;
 }
 
 /* Without /sys, hwloc makes up a machine of one node, which all sockets would then be bound to. */

@@ -145,7 +145,7 @@ void oa_check_all(oa_account_list *accounts, const void *caller)
             oa_visit_blocks(oa_ledger->watches[i].accounts, read_guard, &found_at);
     uint32_t end = oa_ledger->problem_count;
     oa_unlock(&oa_ledger_lock);
-    while (first < end)
+    while (first < oa_min(end, OA_LEDGER_PROBLEMS))
         tell((int)first++);
 }
 

@@ -107,7 +107,7 @@ static int defer(const struct job *job, int count, struct oa_dependence *const *
 
 /* ---- Checking ---- */
 
-static bool plan_side(const struct job *job, struct side *side, const void *pointer, size_t offset,
+static bool plan_side(struct job *job, struct side *side, const void *pointer, size_t offset,
                       int device)
 {
     side->first = (uintptr_t)pointer + offset;
@@ -115,10 +115,11 @@ static bool plan_side(const struct job *job, struct side *side, const void *poin
         return false;
     if (side->target && !side->target->device.gpu)
         side->target = NULL;
-    if (!pointer && job->row > 0)
-        oa_routine_refuse(job->routine,
-                          side == &job->to ? "the destination is null" : "the source is null");
-    return pointer || job->row == 0;
+    if (pointer || job->row == 0)
+        return true;
+    oa_routine_refuse(job->routine,
+                      side == &job->to ? "the destination is null" : "the source is null");
+    return false;
 }
 
 static bool plan_copy(struct job *job, const char *routine, void *to, const void *from, size_t size,
@@ -129,7 +130,6 @@ static bool plan_copy(struct job *job, const char *routine, void *to, const void
     job->row = size;
     job->dimensions = 0;
     job->fills = false;
-    job->from.target = NULL;
     return plan_side(job, &job->to, to, to_offset, to_device) &&
            plan_side(job, &job->from, from, from_offset, from_device);
 }

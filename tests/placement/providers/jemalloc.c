@@ -26,7 +26,8 @@ CASE(only_large_blocks_are_placed,
 CASE(a_full_tier_is_enomem, .launcher = "ompalloc run --malloc high_bw:fallback=null_fb")
 {
     move_to_socket(1);
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): there is no block to free
     void *block = opaque_pointer(malloc(140 * MIB));
-    CHECK(!block && errno == ENOMEM); // NOLINT(clang-analyzer-unix.Malloc): there is none to free
+    CHECK(!block && errno == ENOMEM);
     EXPECT_MESSAGE("full");
 }
