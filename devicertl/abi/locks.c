@@ -5,12 +5,7 @@
 #include "sync/lock.h"
 
 /* The compiler has all of a warp's lanes go through the turns of the block's threads, and meet
- * after each. */
-oa_lanes __kmpc_warp_active_thread_mask(void)
-{
-    return oa_active_lanes();
-}
-
+ * after each. It has their mask from oa_active_lanes. */
 void __kmpc_syncwarp(oa_lanes lanes)
 {
     oa_sync_lanes(lanes);

@@ -52,11 +52,6 @@ int omp_get_num_teams(void)
     return oa_block_count();
 }
 
-int omp_get_max_teams(void)
-{
-    return oa_block_count();
-}
-
 int omp_get_thread_limit(void)
 {
     return oa_team_capacity();
@@ -182,7 +177,7 @@ double omp_get_wtime(void)
     return (double)oa_clock() * omp_get_wtick();
 }
 
-/* A kernel has no cancellation, priorities, binding or places. */
+/* A kernel has no bound on later teams, and no cancellation, priorities, binding or places. */
 #define DEFINE_ANSWER(name, answer)                                                                \
     int name(void)                                                                                 \
     {                                                                                              \
@@ -190,6 +185,7 @@ double omp_get_wtime(void)
     }
 
 DEFINE_ANSWER(omp_is_initial_device, false)
+DEFINE_ANSWER(omp_get_max_teams, 0)
 DEFINE_ANSWER(omp_get_cancellation, false)
 DEFINE_ANSWER(omp_get_max_task_priority, 0)
 DEFINE_ANSWER(omp_get_proc_bind, 0)

@@ -40,7 +40,7 @@ uint32_t oa_lane_index(void);
 bool oa_lanes_move_in_lockstep(void);
 
 /* Some lanes that are here together: the caller, and in lockstep all that are. */
-oa_lanes oa_active_lanes(void);
+oa_lanes oa_active_lanes(void) __asm__("__kmpc_warp_active_thread_mask");
 
 /* All of LANES make these calls together. Only oa_sync_lanes orders their memory accesses. */
 oa_lanes oa_ballot(oa_lanes lanes, bool vote);
