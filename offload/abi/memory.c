@@ -12,7 +12,11 @@ OA_PUBLIC void *omp_target_alloc(size_t size, int device)
     struct oa_target *target;
     if (!oa_routine_target(__func__, device, &target))
         return NULL;
-    return oa_alloc(size, target ? target->device.memory : oa_default_mem_alloc);
+    if (!target)
+        return oa_alloc(size, oa_default_mem_alloc);
+    /* Under unified_shared_memory the host may use any device's memory. */
+    bool is_shared = atomic_load_explicit(&oa_shares_memory, memory_order_relaxed);
+    return oa_alloc(size, is_shared ? target->device.shared_memory : target->device.memory);
 }
 
 OA_PUBLIC void omp_target_free(void *block, int device)
@@ -42,9 +46,16 @@ OA_PUBLIC void *llvm_omp_target_alloc_shared(size_t size, int device)
     return oa_alloc(size, target ? target->device.shared_memory : SHARED_MEMORY);
 }
 
+OA_PUBLIC void *llvm_omp_target_alloc_device(size_t size, int device)
+{
+    struct oa_target *target;
+    if (!oa_routine_target(__func__, device, &target))
+        return NULL;
+    return oa_alloc(size, target ? target->device.memory : oa_default_mem_alloc);
+}
+
 #define ALIAS(name, original) OA_PUBLIC __typeof__(original)(name) __attribute__((alias(#original)))
 
-ALIAS(llvm_omp_target_alloc_device, omp_target_alloc);
 ALIAS(llvm_omp_target_free_host, omp_target_free);
 ALIAS(llvm_omp_target_free_shared, omp_target_free);
 ALIAS(llvm_omp_target_free_device, omp_target_free);

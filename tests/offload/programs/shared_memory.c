@@ -17,6 +17,16 @@ CASE(regions_use_the_hosts_memory)
     CHECK(local[0] == 2 && local[1] == 2 && global == 3);
 }
 
+CASE(the_host_uses_a_devices_memory)
+{
+    int *cell = omp_target_alloc(sizeof *cell, 0);
+    *cell = 1;
+#pragma omp target is_device_ptr(cell)
+    ++*cell;
+    CHECK(*cell == 2);
+    omp_target_free(cell, 0);
+}
+
 CASE(close_asks_for_a_copy)
 {
     int array[2] = {0};
