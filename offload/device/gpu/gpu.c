@@ -76,16 +76,27 @@ bool oa_gpu_device_reaches(const struct oa_device *device, const void *block)
     return memory == OA_GPU_DEVICE ? owner == gpu : owner->driver == gpu->driver;
 }
 
+/* Starting enters the dynamic loader, whose lock a thread holds while a library's constructor runs
+ * a region. So threads that race each start the GPU, and the first to finish publishes. */
 static oa_status start(struct oa_gpu_device *gpu, struct oa_complaint *complaint)
 {
     const struct oa_gpu *opened;
-    /* Relaxed: the lock is held. */
-    if (atomic_load_explicit(&gpu->has_started, memory_order_relaxed))
-        return OA_OK;
+    void *context;
+    struct oa_gpu_limits limits;
     OA_TRY(oa_private_gpu_open(gpu->gpu->driver, gpu->gpu->ordinal, &opened, complaint));
-    OA_TRY(gpu->vendor->start(opened, &gpu->context, &gpu->limits, complaint));
-    /* Release, with the acquire below: whoever sees it sees the context and the limits. */
-    atomic_store_explicit(&gpu->has_started, true, memory_order_release);
+    OA_TRY(gpu->vendor->start(opened, &context, &limits, complaint));
+    pthread_mutex_lock(&gpu->lock);
+    /* Relaxed: the lock is held. */
+    bool is_first = !atomic_load_explicit(&gpu->has_started, memory_order_relaxed);
+    if (is_first) {
+        gpu->context = context;
+        gpu->limits = limits;
+        /* Release, with the acquire below: whoever sees it sees the context and the limits. */
+        atomic_store_explicit(&gpu->has_started, true, memory_order_release);
+    }
+    pthread_mutex_unlock(&gpu->lock);
+    if (!is_first)
+        oa_free(context);
     return OA_OK;
 }
 
@@ -96,10 +107,7 @@ oa_status oa_gpu_device_start(struct oa_gpu_device *gpu, struct oa_complaint *co
         return oa_complain(complaint, OA_UNAVAILABLE, OA_NO_GPU_AFTER_FORK);
     if (OA_LIKELY(atomic_load_explicit(&gpu->has_started, memory_order_acquire)))
         return OA_OK;
-    pthread_mutex_lock(&gpu->lock);
-    oa_status status = start(gpu, complaint);
-    pthread_mutex_unlock(&gpu->lock);
-    return status;
+    return start(gpu, complaint);
 }
 
 oa_status oa_gpu_allocate(oa_allocator allocator, size_t size, const char *purpose, void **block,

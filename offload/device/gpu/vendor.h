@@ -44,7 +44,8 @@ enum { OA_MARKS = 2 };
 
 /* CONTEXT, MODULE and STREAM are the vendor's own records. One thread at a time uses a stream. */
 struct oa_gpu_vendor {
-    /* Before anything else, once. The GPU is open. */
+    /* Before anything else, with the GPU open and no lock held. Threads may race here, so a new
+     * context must be one record that oa_free undoes. */
     oa_status (*start)(const struct oa_gpu *gpu, void **context, struct oa_gpu_limits *limits,
                        struct oa_complaint *complaint);
     /* For host memory that the program itself has had pinned: where the GPU reaches it, or zero. */

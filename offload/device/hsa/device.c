@@ -160,6 +160,7 @@ static oa_status start(const struct oa_gpu *gpu, void **result, struct oa_gpu_li
                        struct oa_complaint *complaint)
 {
     uint64_t ticks_per_second = 0;
+    *limits = (struct oa_gpu_limits){0};
     OA_TRY(read_limits(oa_hsa_gpu(gpu), limits, complaint));
     OA_TRY(OA_HSA_CALL(oa_hsa_gpu(gpu), &calls, complaint, hsa_system_get_info,
                        HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &ticks_per_second));
