@@ -59,6 +59,8 @@ use_toolchain() {
     [[ ${sanitizer_flags[*]} == *thread* ]] || return 0
     # Archer tells ThreadSanitizer how libomp synchronises. libgomp has no such tool.
     export OMP_TOOL_LIBRARIES TSAN_OPTIONS="ignore_noninstrumented_modules=1 ${TSAN_OPTIONS:-}"
+    # libomp never joins the first of the threads that run `nowait` regions.
+    TSAN_OPTIONS+=' report_thread_leaks=0'
     OMP_TOOL_LIBRARIES=$("${!variable}" -print-resource-dir 2>/dev/null)/../../libarcher.so || true
     [[ -e $OMP_TOOL_LIBRARIES ]] || skip_suite "ThreadSanitizer needs Archer for OpenMP programs"
 }

@@ -47,7 +47,7 @@ CASE(each_routine_names_a_device_that_is_not_there)
 
 CASE(an_association_needs_two_real_ends)
 {
-    long data, copy;
+    long data = 0, copy = 0;
     __tgt_register_lib(read_binary());
     REFUSED(omp_target_associate_ptr(NULL, &copy, 1, 0, 0), "host pointer is null");
     REFUSED(omp_target_associate_ptr(&data, NULL, 1, 0, 0), "device pointer is null");
