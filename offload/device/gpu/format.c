@@ -86,7 +86,7 @@ static bool print_conversion(FILE *output, const struct conversion *conversion, 
     union {
         uint64_t word;
         double real;
-    } item;
+    } item = {0};
     if (conversion->letter == 's' ? !(string = take_string(items)) : !take_word(items, &item.word))
         return false;
     if (string)
