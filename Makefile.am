@@ -27,6 +27,11 @@ include tests/local.mk
 include bench/local.mk
 include bench/gpu/local.mk
 
+# A folder in EXTRA_DIST brings along whatever was built in it.
+dist-hook:
+	chmod -R u+w '$(distdir)' && cd '$(distdir)' && rm -f $(CLEANFILES) && find . \( -name .deps \
+	    -o -name .libs -o -name .dirstamp -o -name '*.o' -o -name '*.lo' \) -prune -exec rm -r {} +
+
 install-data-hook: $(INSTALL_HOOKS)
 uninstall-hook: $(UNINSTALL_HOOKS)
 .PHONY: $(INSTALL_HOOKS) $(UNINSTALL_HOOKS)
