@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -64,11 +65,12 @@ static void start(struct process *process, int device)
     posix_spawn_file_actions_adddup2(&files, process->errors.file, STDERR_FILENO);
     posix_spawn_file_actions_adddup2(&files, store_file(), STORE_FILE);
 
-    /* Each GPU's variables lie apart from all others'. */
-    char depth[NAME_SIZE], **variables = environment();
+    /* Each GPU's variables lie apart from all others'. AT_RANDOM points into the main stack. */
+    char stack[NAME_SIZE], depth[NAME_SIZE], **variables = environment();
     snprintf(depth, sizeof depth, "%d", vendor.tebibytes_down + 2 * device);
-    errno = posix_spawn(&process->id, program, &files, NULL, (char *[]){program, depth, NULL},
-                        variables);
+    snprintf(stack, sizeof stack, "%lx", getauxval(AT_RANDOM));
+    errno = posix_spawn(&process->id, program, &files, NULL,
+                        (char *[]){program, stack, depth, NULL}, variables);
     if (errno)
         stop("cannot start %s: %m", program);
     free((void *)variables);

@@ -148,14 +148,25 @@ static struct message serve(struct message request, void *following)
 
 /* An address must mean the same here as in the program, or nothing. Linux starts a process's
  * mappings below the room for its stack, so a huge limit moves them far from any other's. */
-static _Noreturn void start_again_elsewhere(char *path, const char *tebibytes)
+static void make_room(const char *tebibytes)
 {
     struct rlimit stack;
     getrlimit(RLIMIT_STACK, &stack);
     stack.rlim_cur = strtoul(tebibytes, NULL, 10) << 40;
     if (setrlimit(RLIMIT_STACK, &stack) != 0)
         errx(EXIT_FAILURE, "running kernels needs `ulimit -H -s` to be unlimited");
-    execv(path, (char *[]){path, NULL});
+}
+
+/* The stack stays at the top, at a random place, which now and then is the program's. */
+static bool is_near_own_stack(const char *address)
+{
+    return labs((long)strtoul(address, NULL, 16) - (long)__builtin_frame_address(0)) <
+           4L * STACK_BYTES;
+}
+
+static _Noreturn void start_again(char *path, char *argument)
+{
+    execv(path, (char *[]){path, argument, NULL});
     err(EXIT_FAILURE, "cannot start %s", path);
 }
 
@@ -170,8 +181,10 @@ static void *end_with_the_program(void *unused)
 
 int main(int count, char **arguments)
 {
-    if (count == 2)
-        start_again_elsewhere(arguments[0], arguments[1]);
+    if (count == 3)
+        make_room(arguments[2]);
+    if (count == 3 || (count == 2 && is_near_own_stack(arguments[1])))
+        start_again(arguments[0], count == 3 ? arguments[1] : NULL);
     /* Or the stack would grow to whatever address of the program's a kernel touches. */
     setrlimit(RLIMIT_STACK, &(struct rlimit){STACK_BYTES, STACK_BYTES});
     closefrom(STORE_FILE + 1);
