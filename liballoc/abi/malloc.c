@@ -24,7 +24,8 @@ static atomic_size_t min_size = SIZE_MAX;
 __attribute__((constructor)) static void at_load(int argc, char **argv, char **environment)
 {
     (void)argc, (void)argv;
-    if (!environ)
+    /* The C library sets this name together with environ, which a profiler may have set early. */
+    if (!*program_invocation_name)
         environ = environment;
     dallocx(mallocx(1, 0), 0);
     size_t size;
