@@ -186,3 +186,19 @@ CASE(a_limit_is_exact_over_threads_and_allocators, .variable = "OMPALLOC_LIMIT=h
     CHECK(granted == 1024);
     EXPECT_MESSAGE("space is full");
 }
+
+CASE(bad_questions_are_refused, .variable = "OMPALLOC_COUNT=1")
+{
+    oa_allocator gone = create_pool(KIB);
+    uint64_t value;
+    char name[8];
+    CHECK(oa_destroy_allocator(gone) == OA_OK);
+    CHECK(oa_get_counter(gone, OA_COUNTER_FREES, &value) == OA_BAD_ALLOCATOR);
+    EXPECT_MESSAGE("cannot read a counter");
+    CHECK(oa_get_allocator_name(gone, name, sizeof name) == OA_BAD_ALLOCATOR);
+    EXPECT_MESSAGE("cannot get a name");
+    CHECK(oa_get_counter(oa_default_mem_alloc, OA_COUNTER_FREES, NULL) == OA_BAD_ARGUMENT);
+    EXPECT_MESSAGE("no place for the result");
+    CHECK(oa_get_allocator_name(oa_default_mem_alloc, name, 0) == OA_BAD_ARGUMENT);
+    EXPECT_MESSAGE("no place for the result");
+}

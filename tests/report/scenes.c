@@ -160,6 +160,27 @@ static void many_allocators(void)
 
 /* ---- Mistakes ---- */
 
+static void inner_frees(void)
+{
+    char *block = unseen(omp_alloc(48, omp_default_mem_alloc));
+    for (volatile int i = 0; i < 3; i++)
+        omp_free(unseen(block + 16), omp_default_mem_alloc); /* INNER */
+    omp_free(block, omp_default_mem_alloc);
+}
+
+/* The block passes two full pools, and goes back through the second. */
+static void free_along_a_chain(void)
+{
+    omp_allocator_handle_t chain[3] = {[2] = omp_large_cap_mem_alloc};
+    for (int i = 1; i >= 0; i--) {
+        omp_alloctrait_t traits[] = {{omp_atk_pool_size, 1},
+                                     {omp_atk_fallback, omp_atv_allocator_fb},
+                                     {omp_atk_fb_data, chain[i + 1]}};
+        chain[i] = omp_init_allocator(omp_default_mem_space, 3, traits);
+    }
+    omp_free(unseen(omp_alloc(48, chain[0])), chain[1]);
+}
+
 static void double_free(void)
 {
     char *block = unseen(omp_alloc(48, omp_default_mem_alloc)), *again = unseen(block); /* TWICE */
@@ -246,12 +267,17 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenes[] = {
-        SCENE(tidy),           SCENE(tiers),           SCENE(pools),       SCENE(aborts),
-        SCENE(wrapped),        SCENE(half_touched),    SCENE(uses_malloc), SCENE(killed),
-        SCENE(handles_signal), SCENE(forks),           SCENE(long_run),    SCENE(many_allocators),
-        SCENE(double_free),    SCENE(wrong_allocator), SCENE(overrun),     SCENE(overrun_unfreed),
-        SCENE(use_after_free), SCENE(uninitialised),   SCENE(leaks),       SCENE(proper)};
+    } scenes[] = {SCENE(tidy),           SCENE(tiers),
+                  SCENE(pools),          SCENE(aborts),
+                  SCENE(wrapped),        SCENE(half_touched),
+                  SCENE(uses_malloc),    SCENE(killed),
+                  SCENE(handles_signal), SCENE(forks),
+                  SCENE(long_run),       SCENE(many_allocators),
+                  SCENE(double_free),    SCENE(wrong_allocator),
+                  SCENE(overrun),        SCENE(overrun_unfreed),
+                  SCENE(use_after_free), SCENE(uninitialised),
+                  SCENE(leaks),          SCENE(proper),
+                  SCENE(inner_frees),    SCENE(free_along_a_chain)};
     argument = argc > 2 ? argv[2] : NULL;
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
