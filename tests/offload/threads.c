@@ -46,9 +46,14 @@ CASE(nowait_constructs_follow_their_dependences)
 {
     enum { CHAINS = 4, LINKS = 25 };
     static long data[CHAINS][8];
+    /* None starts until all are made: ThreadSanitizer cannot see libomp reuse a task's memory. */
+    omp_event_handle_t all_made = {0};
+#pragma omp task detach(all_made) depend(out : all_made)
+    {
+    }
     for (int chain = 0; chain < CHAINS; chain++) {
         long *own = data[chain];
-#pragma omp target enter data map(to : own[0 : 8]) nowait depend(out : own[0])
+#pragma omp target enter data map(to : own[0 : 8]) nowait depend(out : own[0]) depend(in : all_made)
         for (int link = 1; link <= LINKS; link++) {
 #pragma omp target map(own[0 : 8]) nowait depend(inout : own[0])
             own[7] = own[7] == link - 1 ? link : -1;
@@ -56,6 +61,7 @@ CASE(nowait_constructs_follow_their_dependences)
 #pragma omp target update from(own[7 : 1]) nowait depend(inout : own[0])
 #pragma omp target exit data map(release : own[0 : 8]) nowait depend(inout : own[0])
     }
+    omp_fulfill_event(all_made);
 #pragma omp taskwait
     for (int chain = 0; chain < CHAINS; chain++)
         CHECK(data[chain][7] == LINKS && !is_present(data[chain]));
