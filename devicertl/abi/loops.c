@@ -91,9 +91,6 @@ static void start_loop(int32_t kind, uint64_t first, uint64_t count, int64_t chu
     {                                                                                              \
     }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types//
-// NOLINTEND(bugprone-macro-parentheses)
-
 DEFINE_LOOPS(4, int32_t, uint32_t, int32_t)
 DEFINE_LOOPS(4u, uint32_t, uint32_t, int32_t)
 DEFINE_LOOPS(8, int64_t, uint64_t, int64_t)

@@ -49,6 +49,7 @@ OA_INLINE void __kmpc_parallel_60(OA_CALLER, int32_t may_be_active, int32_t clau
                                   OA_UNUSED int32_t binding, void *function, void *wrapper,
                                   void **arguments, int64_t argument_count, int32_t is_strict)
 {
+    /* A test of all 64 bits would let the runtime's own build fold `disguised` away. */
     if ((uint32_t)argument_count > OA_MOST_ARGUMENTS)
         oa_stop("a parallel region uses %lu variables from outside it, and the limit is %lu; put "
                 "some in a struct",

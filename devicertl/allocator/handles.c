@@ -7,12 +7,7 @@
 #include "base/services.h"
 #include "memory/pool.h"
 
-enum {
-    CGROUP_SPACE = 5,
-    NEW_DEFAULT_SPACE = 99,
-    ACCESS_ALL_OF_6_0 = 19,
-    LARGEST_ALIGNMENT = 1 << 30
-};
+enum { CGROUP_SPACE = 5, NEW_DEFAULT_SPACE = 99, ACCESS_ALL_OF_6_0 = 19 };
 
 /* These numbers are both handles and spaces. */
 enum { TARGET_HOST = 100, TARGET_SHARED = 101, TARGET_DEVICE = 102 };
@@ -109,7 +104,7 @@ static bool apply_trait(struct oa_descriptor *descriptor, int key, uint64_t valu
         return is_between(value, OA_SYNC_CONTENDED, OA_SYNC_PRIVATE);
     case OA_TRAIT_ALIGNMENT:
         descriptor->alignment = value;
-        return oa_count_bits(value) == 1 && value <= LARGEST_ALIGNMENT;
+        return oa_count_bits(value) == 1 && value <= OA_LARGEST_ALIGNMENT;
     case OA_TRAIT_ACCESS:
         descriptor->access = value == ACCESS_ALL_OF_6_0 ? OA_ACCESS_ALL : value;
         return value == ACCESS_ALL_OF_6_0 || is_between(value, OA_ACCESS_ALL, OA_ACCESS_CGROUP);

@@ -6,6 +6,8 @@
 
 #include "arch/arch.h"
 
+enum { OA_LARGEST_ALIGNMENT = 1 << 30 };
+
 enum {
     OA_NULL_HANDLE = 0,
     OA_DEFAULT_HANDLE = 1,

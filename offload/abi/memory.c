@@ -7,16 +7,29 @@
 
 /* ---- Allocating ---- */
 
-OA_PUBLIC void *omp_target_alloc(size_t size, int device)
+/* The handles llvm_omp_target_host_mem_alloc and its two siblings. */
+enum memory { HOST_MEMORY = 100, SHARED_MEMORY = 101, DEVICE_MEMORY = 102 };
+
+/* ON_HOST serves where DEVICE is the host's own number. */
+static inline void *allocate(const char *routine, size_t size, int device, enum memory memory,
+                             oa_allocator on_host)
 {
     struct oa_target *target;
-    if (!oa_routine_target(__func__, device, &target))
+    if (!oa_routine_target(routine, device, &target))
         return NULL;
     if (!target)
-        return oa_alloc(size, oa_default_mem_alloc);
+        return oa_alloc(size, on_host);
+    return oa_alloc(size, memory == HOST_MEMORY     ? target->device.host_memory
+                          : memory == SHARED_MEMORY ? target->device.shared_memory
+                                                    : target->device.memory);
+}
+
+OA_PUBLIC void *omp_target_alloc(size_t size, int device)
+{
     /* Under unified_shared_memory the host may use any device's memory. */
     bool is_shared = atomic_load_explicit(&oa_shares_memory, memory_order_relaxed);
-    return oa_alloc(size, is_shared ? target->device.shared_memory : target->device.memory);
+    return allocate(__func__, size, device, is_shared ? SHARED_MEMORY : DEVICE_MEMORY,
+                    oa_default_mem_alloc);
 }
 
 OA_PUBLIC void omp_target_free(void *block, int device)
@@ -26,32 +39,21 @@ OA_PUBLIC void omp_target_free(void *block, int device)
         oa_free(block);
 }
 
-/* The handles llvm_omp_target_host_mem_alloc and its two siblings. libomp serves them through these
- * routines, where the program's omp_alloc is libomp's. */
-enum { HOST_MEMORY = 100, SHARED_MEMORY = 101, DEVICE_MEMORY = 102 };
+/* libomp serves the three handles through these routines, where the program's omp_alloc is its. */
 
 OA_PUBLIC void *llvm_omp_target_alloc_host(size_t size, int device)
 {
-    struct oa_target *target;
-    if (!oa_routine_target(__func__, device, &target))
-        return NULL;
-    return oa_alloc(size, target ? target->device.host_memory : HOST_MEMORY);
+    return allocate(__func__, size, device, HOST_MEMORY, HOST_MEMORY);
 }
 
 OA_PUBLIC void *llvm_omp_target_alloc_shared(size_t size, int device)
 {
-    struct oa_target *target;
-    if (!oa_routine_target(__func__, device, &target))
-        return NULL;
-    return oa_alloc(size, target ? target->device.shared_memory : SHARED_MEMORY);
+    return allocate(__func__, size, device, SHARED_MEMORY, SHARED_MEMORY);
 }
 
 OA_PUBLIC void *llvm_omp_target_alloc_device(size_t size, int device)
 {
-    struct oa_target *target;
-    if (!oa_routine_target(__func__, device, &target))
-        return NULL;
-    return oa_alloc(size, target ? target->device.memory : oa_default_mem_alloc);
+    return allocate(__func__, size, device, DEVICE_MEMORY, oa_default_mem_alloc);
 }
 
 #define ALIAS(name, original) OA_PUBLIC __typeof__(original)(name) __attribute__((alias(#original)))

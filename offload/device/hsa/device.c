@@ -132,6 +132,7 @@ static oa_status read_clock_rate(const struct oa_hsa_gpu *gpu, uint64_t *hz,
 static oa_status read_limits(const struct oa_hsa_gpu *gpu, struct oa_gpu_limits *limits,
                              struct oa_complaint *complaint)
 {
+    *limits = (struct oa_gpu_limits){.usual_threads = 256, .most_teams = INT32_MAX};
     uint32_t unit_waves = 0, grid_threads = 0;
     struct group_search group = {gpu->calls, "hsa_amd_agent_iterate_memory_pools", 0};
     const struct {
@@ -149,8 +150,6 @@ static oa_status read_limits(const struct oa_hsa_gpu *gpu, struct oa_gpu_limits 
         gpu->calls->hsa_amd_agent_iterate_memory_pools(gpu->agent, measure_group_pool, &group);
     OA_TRY(oa_hsa_check(gpu->calls, group.call, result, complaint));
     limits->unit_threads = unit_waves * limits->warp;
-    limits->usual_threads = 256;
-    limits->most_teams = INT32_MAX;
     limits->most_grid_threads = grid_threads;
     limits->most_shared_bytes = (uint32_t)group.bytes;
     return read_clock_rate(gpu, &limits->clock_hz, complaint);
@@ -160,7 +159,6 @@ static oa_status start(const struct oa_gpu *gpu, void **result, struct oa_gpu_li
                        struct oa_complaint *complaint)
 {
     uint64_t ticks_per_second = 0;
-    *limits = (struct oa_gpu_limits){0};
     OA_TRY(read_limits(oa_hsa_gpu(gpu), limits, complaint));
     OA_TRY(OA_HSA_CALL(oa_hsa_gpu(gpu), &calls, complaint, hsa_system_get_info,
                        HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &ticks_per_second));
