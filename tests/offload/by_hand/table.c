@@ -135,5 +135,9 @@ CASE(a_child_can_map_what_other_threads_were_mapping)
 {
     __tgt_register_lib(read_binary());
     left[WORDS - 1] = 1;
+#ifdef __SANITIZE_ADDRESS__
+    /* gcc's ASan leaves its malloc locked across a fork, and loading an image calls malloc. */
+    CHECK(omp_get_mapped_ptr(&counter, 0));
+#endif
     run_threads(3, fork_or_churn);
 }
