@@ -123,7 +123,7 @@ uint64_t oa_private_handles_edition(void)
     return oa_handles_edition();
 }
 
-size_t oa_private_handles_read(size_t first, size_t count, struct oa_descriptor *descriptors)
+size_t oa_private_handles_read(size_t *first, uint64_t since, struct oa_descriptor *descriptors)
 {
-    return oa_handles_read(first, count, descriptors);
+    return oa_handles_read(first, since, descriptors);
 }

@@ -47,7 +47,7 @@ OA_PUBLIC const struct oa_gpu *oa_private_gpu_of(const void *pointer, enum oa_gp
 
 /* For the GPUs' mirrors of the allocators: oa_handles_edition and oa_handles_read. */
 OA_PUBLIC uint64_t oa_private_handles_edition(void);
-OA_PUBLIC size_t oa_private_handles_read(size_t first, size_t count,
+OA_PUBLIC size_t oa_private_handles_read(size_t *first, uint64_t since,
                                          struct oa_descriptor *descriptors);
 
 #endif

@@ -8,25 +8,29 @@
 
 /* An entry waits behind this many others before it is reused. With 2,047 generations, a stale
  * handle is then caught until half a million further allocators have been destroyed. */
-enum { CHUNK_ENTRIES = OA_FIRST_USER_INDEX, QUARANTINE = 256 };
+enum { QUARANTINE = 256 };
 
-static struct oa_entry predefined_chunk[CHUNK_ENTRIES];
-static _Atomic(struct oa_entry *) chunks[INDEX_COUNT / CHUNK_ENTRIES] = {predefined_chunk};
+static struct oa_entry predefined_chunk[OA_HANDLE_CHUNK];
+static _Atomic(struct oa_entry *) chunks[INDEX_COUNT / OA_HANDLE_CHUNK] = {predefined_chunk};
 
 static struct {
     oa_mutex lock;
     uint64_t next_index, serial;
     struct oa_entry *oldest_free, *newest_free;
     size_t free_count;
+    uint64_t changed_in[OA_COUNT(chunks)]; /* the edition of each chunk's latest change */
 } table = {.lock = OA_MUTEX_INITIALIZER, .next_index = OA_FIRST_USER_INDEX};
 
 static _Atomic uint64_t edition;
 static uint64_t last_resort = OA_DEFAULT_HANDLE;
 
-static void new_edition(void)
+/* The table's lock is held. */
+static void new_edition(const struct oa_entry *changed)
 {
-    /* Release, with the acquire in oa_handles_edition: whoever sees it sees the change. */
-    atomic_fetch_add_explicit(&edition, 1, memory_order_release);
+    /* Relaxed: the lock orders the writers, and whoever sees a new edition takes it to read. */
+    uint64_t next = atomic_load_explicit(&edition, memory_order_relaxed) + 1;
+    table.changed_in[changed->descriptor.handle % INDEX_COUNT / OA_HANDLE_CHUNK] = next;
+    atomic_store_explicit(&edition, next, memory_order_relaxed);
 }
 
 static void publish(struct oa_entry *entry)
@@ -52,7 +56,6 @@ bool oa_handle_redefine(const struct oa_descriptor *descriptor)
     }
     entry->descriptor = *descriptor;
     atomic_init(&entry->route, NULL);
-    new_edition();
     return true;
 }
 
@@ -65,10 +68,10 @@ struct oa_entry *oa_handle_find(uint64_t handle)
 {
     /* Relaxed: a chunk is zeroed pages from the start, and the entry has its own order. */
     struct oa_entry *chunk =
-        atomic_load_explicit(&chunks[handle % INDEX_COUNT / CHUNK_ENTRIES], memory_order_relaxed);
+        atomic_load_explicit(&chunks[handle % INDEX_COUNT / OA_HANDLE_CHUNK], memory_order_relaxed);
     if (!chunk || handle == OA_NULL_HANDLE)
         return NULL;
-    struct oa_entry *entry = &chunk[handle % CHUNK_ENTRIES];
+    struct oa_entry *entry = &chunk[handle % OA_HANDLE_CHUNK];
     return atomic_load_explicit(&entry->live_handle, memory_order_acquire) == handle ? entry : NULL;
 }
 
@@ -89,7 +92,7 @@ static struct oa_entry *take_unused(void)
     if (table.next_index == INDEX_COUNT)
         return NULL;
     /* Relaxed, twice: the lock orders the writers, and oa_handle_find needs no order. */
-    _Atomic(struct oa_entry *) *slot = &chunks[table.next_index / CHUNK_ENTRIES];
+    _Atomic(struct oa_entry *) *slot = &chunks[table.next_index / OA_HANDLE_CHUNK];
     struct oa_entry *chunk = atomic_load_explicit(slot, memory_order_relaxed);
     if (!chunk) {
         chunk = oa_map_pages(oa_round_up(sizeof predefined_chunk, oa_page_size()), 1);
@@ -97,36 +100,43 @@ static struct oa_entry *take_unused(void)
             return NULL;
         atomic_store_explicit(slot, chunk, memory_order_relaxed);
     }
-    struct oa_entry *entry = &chunk[table.next_index % CHUNK_ENTRIES];
+    struct oa_entry *entry = &chunk[table.next_index % OA_HANDLE_CHUNK];
     entry->descriptor.handle = table.next_index++;
     return entry;
+}
+
+static uint64_t next_generation(uint64_t handle)
+{
+    return handle + INDEX_COUNT < HANDLE_LIMIT ? handle + INDEX_COUNT
+                                               : handle % INDEX_COUNT + INDEX_COUNT;
+}
+
+static oa_status create(const struct oa_descriptor *descriptor, struct oa_route *route,
+                        uint64_t *handle)
+{
+    struct oa_entry *entry = table.free_count > QUARANTINE ? NULL : take_unused();
+    if (!entry)
+        entry = take_oldest_free();
+    if (!entry)
+        return table.next_index == INDEX_COUNT ? OA_TOO_MANY : OA_OUT_OF_MEMORY;
+    *handle = next_generation(entry->descriptor.handle);
+    entry->descriptor = *descriptor;
+    entry->descriptor.handle = *handle;
+    entry->serial = ++table.serial;
+    atomic_init(&entry->route, route);
+    atomic_init(&entry->borrowed_alignment, 0);
+    publish(entry);
+    new_edition(entry);
+    return OA_OK;
 }
 
 oa_status oa_handle_create(const struct oa_descriptor *descriptor, struct oa_route *route,
                            uint64_t *handle)
 {
     oa_lock(&table.lock);
-    struct oa_entry *entry = table.free_count > QUARANTINE ? NULL : take_unused();
-    if (!entry)
-        entry = take_oldest_free();
-    oa_status status = entry                             ? OA_OK
-                       : table.next_index == INDEX_COUNT ? OA_TOO_MANY
-                                                         : OA_OUT_OF_MEMORY;
-    uint64_t serial = ++table.serial;
+    oa_status status = create(descriptor, route, handle);
     oa_unlock(&table.lock);
-    if (!entry)
-        return status;
-    *handle = entry->descriptor.handle + INDEX_COUNT;
-    if (*handle >= HANDLE_LIMIT)
-        *handle = *handle % INDEX_COUNT + INDEX_COUNT;
-    entry->descriptor = *descriptor;
-    entry->descriptor.handle = *handle;
-    entry->serial = serial;
-    atomic_init(&entry->route, route);
-    atomic_init(&entry->borrowed_alignment, 0);
-    publish(entry);
-    new_edition();
-    return OA_OK;
+    return status;
 }
 
 struct oa_entry *oa_handle_revoke(uint64_t handle)
@@ -149,26 +159,28 @@ void oa_handle_recycle(struct oa_entry *entry)
         table.oldest_free = entry;
     table.newest_free = entry;
     table.free_count++;
+    new_edition(entry);
     oa_unlock(&table.lock);
-    new_edition();
 }
 
 uint64_t oa_handles_edition(void)
 {
-    /* Acquire: see new_edition. */
-    return atomic_load_explicit(&edition, memory_order_acquire);
+    /* Relaxed: see new_edition. */
+    return atomic_load_explicit(&edition, memory_order_relaxed);
 }
 
-size_t oa_handles_read(size_t first, size_t count, struct oa_descriptor *descriptors)
+size_t oa_handles_read(size_t *first, uint64_t since, struct oa_descriptor *descriptors)
 {
     /* The lock keeps a live entry from being reused, and orders the chunks. */
     oa_lock(&table.lock);
+    while (*first < table.next_index && table.changed_in[*first / OA_HANDLE_CHUNK] <= since)
+        *first += OA_HANDLE_CHUNK;
     size_t done = 0;
-    for (size_t index = first; done < count && index < table.next_index; index++) {
+    for (size_t index = *first; done < OA_HANDLE_CHUNK && index < table.next_index; index++) {
         const struct oa_entry *entry = &atomic_load_explicit(
-            &chunks[index / CHUNK_ENTRIES], memory_order_relaxed)[index % CHUNK_ENTRIES];
-        /* Acquire: see publish. */
-        bool is_live = atomic_load_explicit(&entry->live_handle, memory_order_acquire) != 0;
+            &chunks[index / OA_HANDLE_CHUNK], memory_order_relaxed)[index % OA_HANDLE_CHUNK];
+        /* Relaxed: entries are published under the lock. */
+        bool is_live = atomic_load_explicit(&entry->live_handle, memory_order_relaxed) != 0;
         descriptors[done++] = is_live ? entry->descriptor : (struct oa_descriptor){0};
     }
     oa_unlock(&table.lock);

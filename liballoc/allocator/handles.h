@@ -9,6 +9,9 @@
 
 enum { OA_MAX_ALLOCATORS = (1 << OA_HANDLE_INDEX_BITS) - OA_FIRST_USER_INDEX };
 
+/* The table grows by this many entries at a time. The first chunk is the predefined handles'. */
+enum { OA_HANDLE_CHUNK = OA_FIRST_USER_INDEX };
+
 struct oa_entry {
     _Atomic uint64_t live_handle; /* zero unless the allocator exists */
     struct oa_descriptor descriptor;
@@ -54,9 +57,10 @@ void oa_handle_recycle(struct oa_entry *entry);
 /* Rises after each creation and each destruction. */
 uint64_t oa_handles_edition(void);
 
-/* Copies the descriptors of up to COUNT indexes from FIRST on, with zeros where no allocator is
- * live. Returns how many: fewer than COUNT at the end of the indexes that were ever used. */
-size_t oa_handles_read(size_t first, size_t count, struct oa_descriptor *descriptors);
+/* Moves *FIRST, the first index of a chunk, on to a chunk that has changed after edition SINCE, and
+ * copies its descriptors, with zeros where no allocator is live. Returns how many, up to the last
+ * index that was ever used: 0 if no such chunk is left. */
+size_t oa_handles_read(size_t *first, uint64_t since, struct oa_descriptor *descriptors);
 
 void oa_handles_each_lock(oa_lock_action *action);
 

@@ -7,6 +7,9 @@
 
 #define CHUNK_BYTES (OA_MIRROR_CHUNK * sizeof(struct oa_mirrored_allocator))
 
+_Static_assert((int)OA_MIRROR_CHUNK == (int)OA_FIRST_USER_INDEX,
+               "a chunk mirrors one of the host's");
+
 struct oa_mirror_chunk {
     void *entries;                     /* in device memory */
     uint32_t handles[OA_MIRROR_CHUNK]; /* what they hold */
@@ -51,14 +54,14 @@ static void update_chunk(struct oa_mirror_chunk *chunk, struct workspace *worksp
     }
 }
 
-oa_status oa_mirror_update(struct oa_mirror *mirror, const struct oa_device *device,
+oa_status oa_mirror_update(struct oa_mirror *mirror, uint64_t since, const struct oa_device *device,
                            struct oa_complaint *complaint)
 {
     struct workspace *workspace = oa_records_require(NULL, sizeof *workspace);
     struct oa_queue queue;
     oa_queue_start(&queue, device);
     for (size_t first = OA_FIRST_USER_INDEX; queue.status == OA_OK; first += OA_MIRROR_CHUNK) {
-        size_t count = oa_private_handles_read(first, OA_MIRROR_CHUNK, workspace->live);
+        size_t count = oa_private_handles_read(&first, since, workspace->live);
         struct oa_mirror_chunk *chunk =
             count > 0 ? chunk_at(mirror, first / OA_MIRROR_CHUNK, &queue) : NULL;
         if (!chunk)

@@ -13,8 +13,8 @@ struct oa_mirror {
     struct oa_mirror_chunk *chunks[OA_MIRROR_CHUNKS];
 };
 
-/* Copies the entries that have changed, and waits. Callers take turns. */
-oa_status oa_mirror_update(struct oa_mirror *mirror, const struct oa_device *device,
+/* Copies the entries that have changed after edition SINCE, and waits. Callers take turns. */
+oa_status oa_mirror_update(struct oa_mirror *mirror, uint64_t since, const struct oa_device *device,
                            struct oa_complaint *complaint);
 
 #endif

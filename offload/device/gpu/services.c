@@ -81,7 +81,9 @@ oa_status oa_services_update(struct oa_gpu_device *gpu, struct oa_complaint *com
         return OA_OK;
     pthread_mutex_lock(&services->lock);
     uint64_t edition = oa_private_handles_edition();
-    oa_status status = oa_mirror_update(&services->mirror, gpu->device, complaint);
+    /* Relaxed: the lock is held. */
+    uint64_t since = atomic_load_explicit(&services->mirrored_edition, memory_order_relaxed);
+    oa_status status = oa_mirror_update(&services->mirror, since, gpu->device, complaint);
     if (status == OA_OK)
         atomic_store_explicit(&services->mirrored_edition, edition, memory_order_release);
     pthread_mutex_unlock(&services->lock);

@@ -142,6 +142,23 @@ CASE(pool_size_is_exact_for_a_device_a_team_and_a_thread, SMALL_HEAP)
     CHECK(heap_is_empty());
 }
 
+/* The host's table is mirrored in chunks of 1,024. The last round reuses the first one's entries.
+ */
+CASE(allocators_made_between_kernels_are_known_among_thousands, SMALL_HEAP)
+{
+    static handle pools[3000];
+    for (int round = 1; round <= 2; round++) {
+        for (size_t i = 0; i < COUNT(pools); i++) {
+            pools[i] = pool_of((size_t)round * 100, omp_atv_device);
+            if (i % 700 == 0)
+                CHECK(hold(1, 1, pools[i], 1, 100, 0, 3).granted == round);
+        }
+        CHECK(hold(1, 1, pools[1], 1, 100, 0, 3).granted == round);
+        for (size_t i = 0; i < COUNT(pools); i++)
+            omp_destroy_allocator(pools[i]);
+    }
+}
+
 CASE(a_chain_of_fallbacks_is_followed, SMALL_HEAP)
 {
     handle last = pool_of(300, omp_atv_device);

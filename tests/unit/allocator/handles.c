@@ -53,6 +53,32 @@ TEST(an_entry_waits_before_it_is_reused_and_then_has_another_handle)
     destroy(handle);
 }
 
+/* Only HANDLE's chunk has changed after edition SINCE, and its entry reads as EXPECTED. */
+static void expect_one_change(uint64_t since, uint64_t handle, uint64_t expected)
+{
+    static struct oa_descriptor descriptors[OA_HANDLE_CHUNK];
+    size_t first = OA_FIRST_USER_INDEX, index = handle & INDEX_MASK;
+    size_t count = oa_handles_read(&first, since, descriptors);
+    CHECK(first <= index && index < first + count && descriptors[index - first].handle == expected);
+    first += OA_HANDLE_CHUNK;
+    CHECK(oa_handles_read(&first, since, descriptors) == 0);
+}
+
+TEST(only_the_chunks_that_have_changed_are_read)
+{
+    static uint64_t handles[3 * OA_HANDLE_CHUNK];
+    for (size_t i = 0; i < OA_COUNT(handles); i++) {
+        uint64_t since = oa_handles_edition();
+        handles[i] = create();
+        expect_one_change(since, handles[i], handles[i]);
+    }
+    for (size_t i = 0; i < OA_COUNT(handles); i++) {
+        uint64_t since = oa_handles_edition();
+        destroy(handles[i]);
+        expect_one_change(since, handles[i], 0);
+    }
+}
+
 /* With the table full, a freed entry is the only one, which runs through its generations quickly.
  */
 static void fill_the_table_and_wrap_a_generation(void)
