@@ -101,8 +101,6 @@ static _Atomic(struct supply *) supplies[OA_GPU_SPACES];
 
 static void read_retention(size_t *limit)
 {
-    /* Relaxed: it guards no data. */
-    static atomic_bool has_warned;
     struct oa_text text = oa_text_from(getenv("OMPALLOC_GPU_RETAIN"));
     struct oa_complaint complaint;
     size_t bytes;
@@ -110,8 +108,8 @@ static void read_retention(size_t *limit)
         return;
     if (oa_text_to_size(text, &bytes, &complaint) == OA_OK)
         *limit = bytes;
-    else if (!atomic_exchange_explicit(&has_warned, true, memory_order_relaxed))
-        oa_warn("OMPALLOC_GPU_RETAIN: %s; it is ignored", complaint.text);
+    else
+        OA_WARN_ONCE("OMPALLOC_GPU_RETAIN: %s; it is ignored", complaint.text);
 }
 
 static oa_status make_supply(oa_space space, struct supply **supply)

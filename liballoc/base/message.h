@@ -4,10 +4,19 @@
 
 #include <ompalloc.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 
 /* Prints "ompalloc: ..." as one line. Control characters in it are shown as '?'. */
 void oa_warn(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
 void oa_warn_list(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
+
+/* oa_warn, the first time that this line is reached. Relaxed: the flag guards no data. */
+#define OA_WARN_ONCE(...)                                                                          \
+    do {                                                                                           \
+        static atomic_bool has_warned;                                                             \
+        if (!atomic_exchange_explicit(&has_warned, true, memory_order_relaxed))                    \
+            oa_warn(__VA_ARGS__);                                                                  \
+    } while (0)
 
 /* Replaces control characters with '?'. Returns the length. */
 size_t oa_text_make_printable(char *text);

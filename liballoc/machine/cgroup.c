@@ -95,9 +95,8 @@ size_t oa_cgroup_room(const char *membership, const char *mount)
 bool oa_cgroup_has_room(size_t size)
 {
     /* Asking takes several files for each level, so an answer also stands for a share of the room,
-     * small enough for all of a node's ranks to take theirs. Relaxed: they guard no data. */
+     * small enough for all of a node's ranks to take theirs. Relaxed: it guards no data. */
     static _Atomic ptrdiff_t allowance;
-    static atomic_bool has_warned;
     if (atomic_fetch_sub_explicit(&allowance, (ptrdiff_t)size, memory_order_relaxed) >=
         (ptrdiff_t)size)
         return true;
@@ -107,9 +106,9 @@ bool oa_cgroup_has_room(size_t size)
                       : SIZE_MAX;
     size_t share = oa_min((room - oa_min(room, size)) / 256, 32 * OA_MIB);
     atomic_store_explicit(&allowance, (ptrdiff_t)share, memory_order_relaxed);
-    if (room < size && !atomic_exchange_explicit(&has_warned, true, memory_order_relaxed))
-        oa_warn("the cgroup's memory limit leaves no room for %zu more bytes of placed or pinned "
-                "memory (said only once)",
-                size);
+    if (room < size)
+        OA_WARN_ONCE("the cgroup's memory limit leaves no room for %zu more bytes of placed or "
+                     "pinned memory (said only once)",
+                     size);
     return room >= size;
 }

@@ -61,17 +61,15 @@ static void drop(struct range *range)
 
 static void register_with(const struct oa_gpu *gpu, struct range *range)
 {
-    static bool told;
     struct oa_complaint complaint;
     void *address = NULL;
     if (gpu->operations->register_range(gpu, range->base, range->size, &address, &complaint) ==
-        OA_OK) {
+        OA_OK)
         range->addresses[gpu->driver] = address;
-    } else if (!told) {
-        told = true;
-        oa_warn("cannot register %zu pinned bytes, so their copies are slower (said only once): %s",
-                range->size, complaint.text);
-    }
+    else
+        OA_WARN_ONCE(
+            "cannot register %zu pinned bytes, so their copies are slower (said only once): %s",
+            range->size, complaint.text);
 }
 
 void oa_register(void *base, size_t size)

@@ -52,23 +52,15 @@ static struct pair **link_to(const void *address, enum side side)
     return link;
 }
 
-static void say_once_that_it_is_not_placed(void)
-{
-    /* Relaxed: it guards no data. */
-    static atomic_bool said;
-    if (!atomic_exchange_explicit(&said, true, memory_order_relaxed))
-        oa_warn("blocks come from %s's heap, so they are neither placed nor pinned; "
-                "OMPALLOC_DEBUGGER=0 turns that off",
-                __asan_init ? "AddressSanitizer" : "Valgrind");
-}
-
 void *oa_twin_make(const struct oa_block *block, size_t size, size_t alignment)
 {
     const struct oa_provider *provider = block->heap->source->provider;
     if (!oa_has_twins || !provider->movable || alignment > MOST_ALIGNMENT)
         return NULL;
     if (provider->scarce)
-        say_once_that_it_is_not_placed();
+        OA_WARN_ONCE("blocks come from %s's heap, so they are neither placed nor pinned; "
+                     "OMPALLOC_DEBUGGER=0 turns that off",
+                     __asan_init ? "AddressSanitizer" : "Valgrind");
     struct pair *pair = oa_metadata_alloc(0, sizeof *pair);
     void *twin;
     if (!pair || posix_memalign(&twin, oa_max(alignment, OA_MIN_ALIGNMENT), size) != 0) {

@@ -67,17 +67,14 @@ static bool join_open_copy(struct oa_gpu_stream *stream, void *to, const void *f
 /* Where the GPU reaches host memory without staging, or zero. */
 static uintptr_t direct_address(const struct oa_gpu_device *gpu, const void *host, size_t size)
 {
-    /* Relaxed: it guards no data. */
-    static atomic_bool has_warned;
     struct oa_complaint complaint;
     uintptr_t address = (uintptr_t)oa_private_gpu_address(gpu->gpu, host, size);
     if (address != 0 || size <= SMALL ||
         gpu->vendor->find_pinned(gpu->context, (uintptr_t)host, size, &address, &complaint) ==
             OA_OK)
         return address;
-    if (!atomic_exchange_explicit(&has_warned, true, memory_order_relaxed))
-        oa_warn("cannot tell whether %p is pinned, so its copy is staged (said only once): %s",
-                host, complaint.text);
+    OA_WARN_ONCE("cannot tell whether %p is pinned, so its copy is staged (said only once): %s",
+                 host, complaint.text);
     return 0;
 }
 
