@@ -82,6 +82,8 @@ libcore_la_SOURCES = \
 	liballoc/heap/heap.h \
 	liballoc/heap/lane.c \
 	liballoc/heap/lane.h \
+	liballoc/heap/lot.c \
+	liballoc/heap/lot.h \
 	liballoc/heap/metadata.c \
 	liballoc/heap/metadata.h \
 	liballoc/heap/page_map.c \
