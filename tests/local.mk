@@ -33,6 +33,7 @@ clean-tests:
 	rm -rf '$(TEST_OUTPUT)'
 .PHONY: clean-tests
 
-# Everything that make can compile, from which scripts/lint learns each file's flags.
-every-program: all $(check_PROGRAMS) $(EXTRA_PROGRAMS)
+# Everything that make can compile, from which scripts/lint learns each file's flags. `all` would
+# start a second make, which under -j builds the libraries while this one builds them too.
+every-program: all-am $(check_PROGRAMS) $(EXTRA_PROGRAMS)
 .PHONY: every-program
