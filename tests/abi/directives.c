@@ -1,5 +1,6 @@
 /* The allocate clause and directive, as the compiler at hand translates them. */
 #include "support/openmp.h"
+#include "support/tasks.h"
 
 /* The analyzer does not see that a clause reads its allocator.
  * NOLINTBEGIN(clang-analyzer-deadcode.DeadStores) */
@@ -48,12 +49,15 @@ CASE(copies_in_tasks_are_given_back)
 {
     handle pool = make_pool(MIB);
 #pragma omp parallel num_threads(2)
-#pragma omp single
-    for (size_t seed = 0; seed < 50; seed++) {
-        char copy[300];
-        fill(copy, sizeof copy, seed);
+    {
+#pragma omp single nowait
+        for (size_t seed = 0; seed < 50; seed++) {
+            char copy[300];
+            fill(copy, sizeof copy, seed);
 #pragma omp task firstprivate(copy) allocate(pool : copy)
-        CHECK(is_intact(copy, sizeof copy, seed));
+            CHECK(is_intact(copy, sizeof copy, seed));
+        }
+        wait_until_tasks_are_made();
     }
     CHECK(has_room_for_exactly(pool, MIB));
 }
@@ -100,10 +104,13 @@ CASE(dependence_objects)
     omp_depend_t dependence;
 #pragma omp depobj(dependence) depend(inout : value)
 #pragma omp parallel num_threads(2)
-#pragma omp single
-    for (int i = 0; i < 10; i++) {
+    {
+#pragma omp single nowait
+        for (int i = 0; i < 10; i++) {
 #pragma omp task depend(depobj : dependence) shared(value)
-        CHECK(value++ == i);
+            CHECK(value++ == i);
+        }
+        wait_until_tasks_are_made();
     }
 #pragma omp depobj(dependence) destroy
     CHECK(value == 10);

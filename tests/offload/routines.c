@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "device.h"
+#include "support/tasks.h"
 
 CASE(copies_go_between_all_devices)
 {
@@ -54,19 +55,21 @@ CASE(asynchronous_routines_follow_their_dependences)
 #pragma omp depobj(objects[0]) depend(inout : back)
 #pragma omp depobj(objects[1]) depend(in : source)
 #pragma omp parallel num_threads(2)
-#pragma omp single
     {
-#pragma omp task depend(out : source) shared(source)
+#pragma omp single nowait
         {
-            usleep(30000);
-            memcpy(source, "abc", 4);
+#pragma omp task depend(out : source) shared(source)
+            {
+                usleep(30000);
+                memcpy(source, "abc", 4);
+            }
+            CHECK(omp_target_memcpy_async(device, source, 4, 0, 0, 0, HOST, 2, objects) == 0);
+            CHECK(omp_target_memset_async(device, 'x', 2, 0, 1, objects) == device);
+            CHECK(omp_target_memcpy_rect_async(back, device, 1, 1, &two, &zero, &one, &four, &four,
+                                               HOST, 0, 1, objects) == 0);
+            two = 0;
         }
-        CHECK(omp_target_memcpy_async(device, source, 4, 0, 0, 0, HOST, 2, objects) == 0);
-        CHECK(omp_target_memset_async(device, 'x', 2, 0, 1, objects) == device);
-        CHECK(omp_target_memcpy_rect_async(back, device, 1, 1, &two, &zero, &one, &four, &four,
-                                           HOST, 0, 1, objects) == 0);
-        two = 0;
-#pragma omp taskwait
+        wait_until_tasks_are_made();
     }
     CHECK(strcmp(back, "xc") == 0);
 }
