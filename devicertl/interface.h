@@ -33,6 +33,17 @@ struct oa_device_environment {
     uint64_t hardware_parallelism;
 };
 
+/* ---- Host devices ---- */
+
+/* A kernel's first argument points to this on a host device. flang compiles a region for the CPU as
+ * it does for a GPU, as the code of one team, so the host calls it once for each. */
+struct oa_host_league {
+    int32_t num_teams;    /* the clause; 0 without it, and -1 without a `teams` construct */
+    int32_t thread_limit; /* the least of the clauses that bound a team, or at most 0 */
+    uint32_t team;        /* of this call */
+    uint32_t teams;       /* zero until the kernel, in its first call, has chosen it */
+};
+
 /* ---- The global pool ---- */
 
 #define OA_DEVICE_POOL_DEFAULT_SIZE (UINT64_C(256) << 20)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "abi/private.h"
+#include "devicertl/interface.h"
 #include "offload/base/settings.h"
 #include "offload/device/device.h"
 #include "offload/device/host_image.h"
@@ -43,7 +44,7 @@ static void copy(struct oa_queue *queue, void *to, const void *from, size_t size
 /* ---- Launching ----
  *
  * C cannot build a call at run time. But every argument of a kernel is one integer word, and the
- * caller removes them, so a kernel can be given more than it takes. It forks its own teams. */
+ * caller removes them, so a kernel can be given more than it takes. */
 
 enum { MOST_ARGUMENTS = 1024 };
 
@@ -62,31 +63,39 @@ enum { MOST_ARGUMENTS = 1024 };
 #define TYPE(at) uintptr_t
 #define WORD(at) words[at]
 
-/* The first argument is the launch environment, which only a GPU's kernels read. */
 #define DEFINE_CALL(count)                                                                         \
-    static __attribute__((noinline)) void call_with_##count(const struct oa_launch *launch)        \
+    static __attribute__((noinline)) void call_with_##count(const struct oa_launch *launch,        \
+                                                            struct oa_host_league *league)         \
     {                                                                                              \
         uintptr_t words[count] = {0};                                                              \
         memcpy(words, launch->arguments, launch->argument_count * sizeof *words);                  \
-        ((void (*)(void *, TIMES_##count(TYPE, 0)))launch->kernel)(NULL, TIMES_##count(WORD, 0));  \
+        ((void (*)(void *, TIMES_##count(TYPE, 0)))launch->kernel)(league,                         \
+                                                                   TIMES_##count(WORD, 0));        \
     }
 
 DEFINE_CALL(16)
 DEFINE_CALL(64)
 DEFINE_CALL(1024)
 
+/* clang's kernels fork their own teams, so one call does. flang's ask for a call for each team. */
 static void launch_kernel(struct oa_queue *queue, const struct oa_launch *launch)
 {
-    if (launch->argument_count <= 16)
-        call_with_16(launch);
-    else if (launch->argument_count <= 64)
-        call_with_64(launch);
-    else if (launch->argument_count <= MOST_ARGUMENTS)
-        call_with_1024(launch);
-    else
+    if (launch->argument_count > MOST_ARGUMENTS) {
         queue->status = oa_complain(&queue->complaint, OA_TOO_MANY,
                                     "the region uses %zu variables, and a host device takes %d",
                                     launch->argument_count, MOST_ARGUMENTS);
+        return;
+    }
+    struct oa_host_league league = {.num_teams = (int32_t)launch->region->teams[0],
+                                    .thread_limit = (int32_t)launch->region->threads[0]};
+    do {
+        if (launch->argument_count <= 16)
+            call_with_16(launch, &league);
+        else if (launch->argument_count <= 64)
+            call_with_64(launch, &league);
+        else
+            call_with_1024(launch, &league);
+    } while (++league.team < league.teams);
 }
 
 const struct oa_device_operations oa_host_device_operations = {
