@@ -11,11 +11,13 @@ bench_driver_sources = \
 bench_host_bench_SOURCES = $(bench_driver_sources) bench/host/rows.c
 bench_host_bench_CPPFLAGS = $(AM_CPPFLAGS) \
 	-DBENCH_WORKER='"$(abs_builddir)/bench/host-worker"' \
-	-DBENCH_LIBRARY='"$(abs_builddir)/.libs/libompalloc.so"'
+	-DBENCH_LIBRARY='"$(abs_builddir)/.libs/libompalloc.so"' \
+	-DBENCH_MALLOC_LIBRARY='"$(abs_builddir)/.libs/libompalloc-malloc.so"'
 
 bench_host_worker_SOURCES = \
-	bench/host/calls.h bench/host/footprint.c bench/host/rounds.c bench/host/setup.c \
-	bench/host/timing.c bench/host/worker.c bench/host/worker.h
+	bench/host/calls.h bench/host/counting.c bench/host/draws.h bench/host/footprint.c \
+	bench/host/rounds.c bench/host/setup.c bench/host/timing.c \
+	bench/host/worker.c bench/host/worker.h
 # The compiler must not pair malloc with free and drop both. Only a position-independent program
 # leaves its weak symbols to the loader.
 bench_host_worker_CFLAGS = $(AM_CFLAGS) -fPIE -fno-builtin

@@ -19,8 +19,8 @@ static void format_preload(char *text, const struct peer *peer)
 
 static void format_arguments(char *text, const struct worker *worker, const struct series *series)
 {
-    snprintf(text, COMMAND_SIZE, "%s milliseconds=%s %s", series->peer->arguments,
-             worker->milliseconds, series->arguments ? series->arguments : "");
+    snprintf(text, COMMAND_SIZE, "%s milliseconds=%s %s %s", series->peer->arguments,
+             worker->milliseconds, series->arguments ? series->arguments : "", worker->settings);
 }
 
 void print_command(const struct worker *worker, const struct series *series)
@@ -79,7 +79,9 @@ static void read_answer(FILE *answer, struct series *series)
         *text++ = '\0';
         if (strcmp(line, "library") == 0)
             snprintf(series->library, sizeof series->library, "%s", text);
-        if (strcmp(line, "value") == 0 && series->count < MAX_REPETITIONS)
+        series->exact |= strcmp(line, "exact") == 0;
+        if ((strcmp(line, "value") == 0 || strcmp(line, "exact") == 0) &&
+            series->count < MAX_REPETITIONS)
             add_sample(series, strtod(text, NULL));
         if (strcmp(line, "unavailable") == 0)
             series->failure = "n/a";
@@ -150,7 +152,7 @@ static void run_worker(const struct worker *worker, struct series *series)
 
 void measure(const struct worker *worker, struct series *series)
 {
-    if (!series->peer || series->failure)
+    if (!series->peer || series->failure || series->exact)
         return;
     size_t before = series->count;
     run_worker(worker, series);

@@ -15,6 +15,7 @@ struct series {
     const char *arguments;
     double samples[MAX_REPETITIONS]; /* ascending */
     size_t count;
+    bool exact;          /* another sample would be the same */
     const char *failure; /* one word for the table's cell, or NULL */
     char note[TEXT_SIZE];
     char library[PATH_MAX];
@@ -23,6 +24,7 @@ struct series {
 struct worker {
     const char *path;
     const char *milliseconds; /* how long a sample runs */
+    const char *settings;     /* the user's, for every sample */
 };
 
 /* Adds one sample, or sets the failure. A series that has failed is left alone. */

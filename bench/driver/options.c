@@ -22,6 +22,7 @@ static _Noreturn void print_help(const struct suite *suite, const struct options
            "  --peers A,B        compare only with these columns, or with 'none'\n"
            "  --repetitions N    samples behind each figure (%d)\n"
            "  --milliseconds N   length of a sample (%s)\n"
+           "  --settings 'A B'   give these to the worker too; its --help lists them\n"
            "  --list             name the rows\n"
            "  --commands         print each sample's command and do not run it\n"
            "  --%s PATH    measure this build in place of the one just made\n",
@@ -120,6 +121,8 @@ static void set_option(struct options *options, const struct suite *suite, const
     } else if (strcmp(option, "--milliseconds") == 0) {
         parse_count(value, MAX_MILLISECONDS);
         options->worker.milliseconds = value;
+    } else if (strcmp(option, "--settings") == 0) {
+        options->worker.settings = value;
     } else {
         add_build(options, suite, option, value);
     }
@@ -127,7 +130,7 @@ static void set_option(struct options *options, const struct suite *suite, const
 
 void parse_options(struct options *options, const struct suite *suite, int argc, char **argv)
 {
-    *options = (struct options){.worker = {suite->worker, "40"},
+    *options = (struct options){.worker = {suite->worker, "40", ""},
                                 .peer_count = suite->peer_count,
                                 .chosen_rows = "*",
                                 .chosen_peers = "*",

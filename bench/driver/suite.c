@@ -41,7 +41,8 @@ static bool find_peers(struct options *options)
     return true;
 }
 
-static void plan_row(const struct options *options, const struct row *row, struct results *results)
+static void plan_row(const struct suite *suite, const struct options *options,
+                     const struct row *row, struct results *results)
 {
     *results = (struct results){.column_count = options->peer_count};
     for (size_t index = 0; index < options->peer_count; index++) {
@@ -49,8 +50,11 @@ static void plan_row(const struct options *options, const struct row *row, struc
             results->columns[index].peer = &options->peers[index];
         results->columns[index].arguments = row->arguments;
     }
+    if (suite->second_library && (suite->second_library->group & row->groups))
+        results->columns[0].peer = suite->second_library;
     if (row->baseline)
-        results->baseline = (struct series){.peer = options->peers, .arguments = row->baseline};
+        results->baseline =
+            (struct series){.peer = results->columns[0].peer, .arguments = row->baseline};
 }
 
 /* The libraries take turns, so that a change in the machine's load falls on all of them. */
@@ -83,6 +87,7 @@ int run_suite(const struct suite *suite, int argc, char **argv)
         return EXIT_FAILURE;
 
     if (!options.commands_only) {
+        print_cpu();
         printf("# Medians of %zu samples; less is better. The spread is that of %s's samples.\n",
                options.repetitions, options.peers[0].name);
         print_heading(options.peers, options.peer_count);
@@ -92,7 +97,7 @@ int run_suite(const struct suite *suite, int argc, char **argv)
         const struct row *row = &suite->rows[index];
         if (!is_chosen(options.chosen_rows, row->name))
             continue;
-        plan_row(&options, row, &results);
+        plan_row(suite, &options, row, &results);
         if (options.commands_only) {
             print_commands(&options, row, &results);
         } else {

@@ -9,6 +9,7 @@
  *
  *     library PATH        the file that serves the measured calls
  *     value NUMBER        the result, in the row's unit; less is better
+ *     exact NUMBER        in place of a value: one that every run would give, so none follows
  *     unavailable REASON  in place of a value: this library cannot do this work
  *     note TEXT           something that a reader of the figure has to know */
 #ifndef BENCH_SUITE_H
@@ -58,6 +59,9 @@ struct suite {
     size_t peer_count;
     const struct row *rows;
     size_t row_count;
+    /* Another library of ours, or NULL. It takes the first column of the rows that name its group.
+     */
+    const struct peer *second_library;
 };
 
 /* Parses the command line, runs the suite and returns the exit status. */

@@ -1,8 +1,30 @@
 #include "table.h"
 
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
 enum { TITLE_WIDTH = 58, CELL_WIDTH = 11, FINDING_WIDTH = 36, GOAL_WIDTH = 26 };
+
+/* Linux names an x86 CPU. Of an Arm it gives the numbers of the maker and the part. */
+void print_cpu(void)
+{
+    static const char *const keys[] = {"model name", "cpu family", "model\t", "CPU implementer",
+                                       "CPU part"};
+    printf("# %-10s %ld online", "CPUs", sysconf(_SC_NPROCESSORS_ONLN));
+    FILE *file = fopen("/proc/cpuinfo", "r");
+    char line[PATH_MAX];
+    while (file && fgets(line, sizeof line, file) && line[0] != '\n') {
+        const char *value = strstr(line, ": ");
+        for (size_t index = 0; value && index < sizeof keys / sizeof *keys; index++)
+            if (strncmp(line, keys[index], strlen(keys[index])) == 0)
+                printf(", %.*s %.*s", (int)strcspn(line, "\t"), line, (int)strcspn(value + 2, "\n"),
+                       value + 2);
+    }
+    if (file)
+        fclose(file);
+    putchar('\n');
+}
 
 void print_heading(const struct peer *peers, size_t count)
 {
@@ -70,7 +92,7 @@ static bool describe_finding(char *text, const struct target *target, const char
     const char *name = reference->peer->name;
     switch (target->kind) {
     case TARGET_WITHIN:
-        snprintf(text, TEXT_SIZE, "%6.2fx the time of %s", ours / theirs, name);
+        snprintf(text, TEXT_SIZE, "%6.2fx %s's", ours / theirs, name);
         return ours <= theirs * target->bound;
     case TARGET_BASELINE:
         snprintf(text, TEXT_SIZE, "%6.2fx the baseline's %.2f %s", ours / theirs, theirs, unit);

@@ -16,6 +16,7 @@ struct tally {
     unsigned unjudged;
 };
 
+void print_cpu(void);
 void print_heading(const struct peer *peers, size_t count);
 void print_row(const struct row *row, const struct results *results, struct tally *tally);
 void print_tally(const struct tally *tally);

@@ -1,5 +1,5 @@
 /* The workloads that measure memory. */
-#include "calls.h"
+#include "draws.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -42,6 +42,28 @@ double bytes_per_block(const struct job *job)
     for (size_t index = 0; index < job->live; index++)
         memset(allocate(job->interface, job->handle, job->smallest), 1, job->smallest);
     return (resident_bytes() - before) / (double)job->live;
+}
+
+/* A long job's phases. Each fills 200 MiB with blocks eight times the size of the last one's, and
+ * frees them again, but for one in a hundred. */
+double mebibytes_after_phases(const struct job *job)
+{
+    enum { PHASE_BYTES = 200 << 20, GROWTH = 8, ONE_IN = 100 };
+    char **blocks = map_array(PHASE_BYTES / job->smallest + 1, sizeof *blocks);
+    double before = resident_bytes();
+    struct loop loop = {.handle = job->handle, .random = 1};
+    for (loop.smallest = job->smallest; loop.smallest <= job->largest; loop.smallest *= GROWTH) {
+        loop.size_count = loop.smallest;
+        size_t count = 0;
+        for (size_t filled = 0, size; filled < PHASE_BYTES; filled += size) {
+            size = draw_size(&loop);
+            blocks[count++] = memset(allocate(job->interface, job->handle, size), 1, size);
+        }
+        for (size_t index = 0; index < count; index++)
+            if (draw(&loop, ONE_IN) != 0)
+                release(job->interface, job->handle, blocks[index]);
+    }
+    return (resident_bytes() - before) / (1024 * 1024);
 }
 
 double mebibytes_of_unused_allocators(const struct job *job)

@@ -1,5 +1,5 @@
 /* The timed loops. An operation is one allocation and its free, unless a loop says otherwise. */
-#include "calls.h"
+#include "draws.h"
 
 #include <sched.h>
 #include <stdatomic.h>
@@ -7,34 +7,6 @@
 #include <string.h>
 
 enum { ROUND_LENGTH = 4096, SMALL_PAGE = 4096, CACHE_LINE = 64 };
-
-/* What a loop needs, copied to locals so that a call does not force it to be read again. */
-struct loop {
-    uintptr_t handle;
-    uint64_t random;
-    size_t smallest;
-    size_t size_count;
-};
-
-INLINE struct loop begin_loop(const struct thread *thread)
-{
-    const struct job *job = thread->job;
-    return (struct loop){job->handle, thread->random, job->smallest,
-                         job->largest - job->smallest + 1};
-}
-
-/* Knuth's linear congruential generator; its high bits are scaled to [0, limit) with no division.
- */
-INLINE size_t draw(struct loop *loop, size_t limit)
-{
-    loop->random = loop->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return ((loop->random >> 32) * limit) >> 32;
-}
-
-INLINE size_t draw_size(struct loop *loop)
-{
-    return loop->smallest + draw(loop, loop->size_count);
-}
 
 INLINE char *write_ends(char *block, size_t size)
 {
@@ -97,6 +69,96 @@ INLINE size_t calloc_round_loop(enum interface interface, struct thread *thread)
     return replace_blocks(interface, thread, true);
 }
 SPECIALIZE(calloc_round)
+
+size_t fill_first_bytes(struct thread *thread)
+{
+    struct loop loop = begin_loop(thread);
+    for (size_t slot = 0; slot < thread->job->live; slot++)
+        thread->slots[slot] =
+            write_ends(allocate(thread->job->interface, loop.handle, draw_size(&loop)), 1);
+    thread->random = loop.random;
+    return thread->job->live;
+}
+
+/* Churn that writes so little of each block that page faults do not hide the allocator's time. */
+INLINE size_t first_byte_round_loop(enum interface interface, struct thread *thread)
+{
+    struct loop loop = begin_loop(thread);
+    char **slots = thread->slots;
+    size_t live = thread->job->live;
+    for (size_t step = 0; step < ROUND_LENGTH; step++) {
+        char **slot = &slots[draw(&loop, live)];
+        release(interface, loop.handle, *slot);
+        *slot = write_ends(allocate(interface, loop.handle, draw_size(&loop)), 1);
+    }
+    thread->random = loop.random;
+    return ROUND_LENGTH;
+}
+SPECIALIZE(first_byte_round)
+
+struct node {
+    struct node *children[2];
+};
+
+/* Builds a full binary tree depth first, and frees it the same way, children before their
+ * parent. An operation is the life of one node. */
+INLINE size_t tree_round_loop(enum interface interface, struct thread *thread)
+{
+    enum { DEPTH = 16 };
+    uintptr_t handle = thread->job->handle;
+    size_t size = thread->job->smallest;
+    if (size < sizeof(struct node))
+        fail("a node needs room for two pointers");
+    struct node *path[DEPTH];
+    size_t nodes = 0;
+    for (size_t length = 0; nodes == 0 || length > 0;) {
+        struct node *parent = length > 0 ? path[length - 1] : NULL;
+        if (parent && (length == DEPTH || parent->children[1])) {
+            length--;
+            continue;
+        }
+        struct node *node = (struct node *)allocate(interface, handle, size);
+        *node = (struct node){0};
+        if (parent)
+            parent->children[parent->children[0] != NULL] = node;
+        path[length++] = node;
+        nodes++;
+    }
+    for (size_t length = 1; length > 0;) {
+        struct node *node = path[length - 1];
+        struct node **child = &node->children[!node->children[0]];
+        if (*child) {
+            path[length++] = *child;
+            *child = NULL;
+        } else {
+            release(interface, handle, node);
+            length--;
+        }
+    }
+    return nodes;
+}
+SPECIALIZE(tree_round)
+
+/* Appends the smallest size to each string in turn, until all have the largest. An operation is one
+ * step of growth. */
+INLINE size_t string_round_loop(enum interface interface, struct thread *thread)
+{
+    uintptr_t handle = thread->job->handle;
+    char **slots = thread->slots;
+    size_t live = thread->job->live, step = thread->job->smallest, largest = thread->job->largest;
+    for (size_t size = step; size <= largest; size += step) {
+        for (size_t slot = 0; slot < live; slot++) {
+            slots[slot] = reallocate(interface, handle, slots[slot], size);
+            write_ends(slots[slot] + size - step, step);
+        }
+    }
+    for (size_t slot = 0; slot < live; slot++) {
+        release(interface, handle, slots[slot]);
+        slots[slot] = NULL;
+    }
+    return live * (largest / step);
+}
+SPECIALIZE(string_round)
 
 INLINE size_t batch_round_loop(enum interface interface, struct thread *thread)
 {

@@ -106,7 +106,7 @@ void choose_allocator(struct job *job)
     const char *name = "the high_bw space";
     if (job->interface == INTERFACE_OMP) {
         job->handle = choose_omp_allocator(job);
-    } else if (job->nearest || job->pool_size || job->pinned || job->allocators || job->null) {
+    } else if (job->nearest || job->pool_size || job->pinned || job->allocators) {
         unavailable("only OpenMP allocators have these settings");
     } else if (job->interface == INTERFACE_MEMKIND) {
         name = choose_kind(job);

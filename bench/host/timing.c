@@ -20,16 +20,16 @@ struct runner {
     double operations_per_nanosecond;
 };
 
-static double now(void)
+static double now(const struct job *job)
 {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(job->cpu_time ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
 }
 
 static double run_for(struct runner *runner, double nanoseconds)
 {
-    double start = now();
+    double start = now(runner->thread.job);
     double elapsed = 0;
     size_t operations = 0;
     for (size_t rounds = 0; elapsed < nanoseconds || rounds < FEWEST_ROUNDS; rounds++) {
@@ -37,7 +37,7 @@ static double run_for(struct runner *runner, double nanoseconds)
         if (done == 0)
             break;
         operations += done;
-        elapsed = now() - start;
+        elapsed = now(runner->thread.job) - start;
     }
     return (double)operations / elapsed;
 }
@@ -112,14 +112,16 @@ double time_rounds(const struct job *job, round_function *prepare, round_functio
 double time_start(const struct job *job)
 {
     char *arguments[] = {"worker", "once", NULL};
-    double start = now();
+    if (job->cpu_time)
+        unavailable("a thread's CPU time leaves out the processes that it starts");
+    double start = now(job);
     size_t runs = 0;
-    for (; now() - start < (double)job->milliseconds * NANOSECONDS_PER_MILLISECOND; runs++) {
+    for (; now(job) - start < (double)job->milliseconds * NANOSECONDS_PER_MILLISECOND; runs++) {
         pid_t child = 0;
         int status = 0;
         if (posix_spawn(&child, "/proc/self/exe", NULL, NULL, arguments, environ) != 0 ||
             waitpid(child, &status, 0) != child || status != 0)
             fail("the program did not run");
     }
-    return (now() - start) / NANOSECONDS_PER_MILLISECOND / (double)runs;
+    return (now(job) - start) / NANOSECONDS_PER_MILLISECOND / (double)runs;
 }

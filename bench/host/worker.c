@@ -11,8 +11,8 @@ enum { EXIT_USAGE = 2 };
 
 static const char usage[] =
     "Usage: LD_PRELOAD=LIBRARY worker [WORKLOAD] [SETTING=VALUE]...\n"
-    "Workloads: pair churn calloc batch realloc scratch handoff cycle create resident unused "
-    "start\n"
+    "Workloads: pair churn first-byte calloc batch trees strings realloc scratch handoff cycle\n"
+    "           create resident phases unused start\n"
     "  interface=omp|malloc|memkind   the functions to call (omp)\n"
     "  milliseconds=N                 length of the timed part (1000)\n"
     "  warm_up=N                      milliseconds of the same work before it (20)\n"
@@ -21,7 +21,9 @@ static const char usage[] =
     "  null=1 high_bw=1               a predefined allocator other than the default\n"
     "  alignment=N pool_size=N nearest=1 pinned=1   traits\n"
     "  allocators=N                   keep this many allocators alive\n"
-    "  report=1                       as under ompalloc run --report\n";
+    "  report=1                       as under ompalloc run --report\n"
+    "  cpu_time=1                     leave out the time in which a thread does not run\n"
+    "  instructions=1 stores=1        count these inside the library, with callgrind\n";
 
 static _Noreturn void answer_and_exit(const char *key, const char *text, int status)
 {
@@ -70,7 +72,10 @@ static void apply_setting(struct job *job, const char *word)
                    {"pool_size=", &job->pool_size},
                    {"pinned=", &job->pinned},
                    {"allocators=", &job->allocators},
-                   {"report=", &job->report}};
+                   {"report=", &job->report},
+                   {"cpu_time=", &job->cpu_time},
+                   {"instructions=", &job->instructions},
+                   {"stores=", &job->stores}};
     for (size_t index = 0; index < sizeof numbers / sizeof *numbers; index++) {
         size_t length = strlen(numbers[index].prefix);
         if (strncmp(word, numbers[index].prefix, length) != 0)
@@ -121,16 +126,25 @@ static double run_workload(const struct job *job, const char *name)
         const char *name;
         round_function *prepare;
         round_function *round;
-    } timed[] = {{"pair", NULL, pair_round},           {"churn", fill_slots, churn_round},
-                 {"calloc", fill_slots, calloc_round}, {"batch", NULL, batch_round},
-                 {"realloc", NULL, realloc_round},     {"handoff", NULL, produce_round}};
+    } timed[] = {{"pair", NULL, pair_round},
+                 {"churn", fill_slots, churn_round},
+                 {"calloc", fill_slots, calloc_round},
+                 {"batch", NULL, batch_round},
+                 {"realloc", NULL, realloc_round},
+                 {"handoff", NULL, produce_round},
+                 {"trees", NULL, tree_round},
+                 {"strings", NULL, string_round},
+                 {"first-byte", fill_first_bytes, first_byte_round}};
     for (size_t index = 0; index < sizeof timed / sizeof *timed; index++)
         if (is(name, timed[index].name))
-            return time_rounds(job, timed[index].prepare, timed[index].round);
+            return (is_being_counted() ? run_counted_rounds : time_rounds)(
+                job, timed[index].prepare, timed[index].round);
     if (is(name, "scratch"))
         return time_rounds(job, NULL, scratch_round) / 1000;
     if (is(name, "resident"))
         return bytes_per_block(job);
+    if (is(name, "phases"))
+        return mebibytes_after_phases(job);
 
     if (job->interface != INTERFACE_OMP)
         refuse(name);
@@ -143,6 +157,16 @@ static double run_workload(const struct job *job, const char *name)
     if (is(name, "start"))
         return time_start(job);
     refuse(name);
+}
+
+/* The library reads its variables as it is loaded. */
+static void start_with(const char *variable, const char *value, char **arguments)
+{
+    if (getenv(variable))
+        return;
+    setenv(variable, value, 1);
+    execv("/proc/self/exe", arguments);
+    fail("cannot start again with a variable set");
 }
 
 int main(int argc, char **argv)
@@ -163,12 +187,10 @@ int main(int argc, char **argv)
     if (job.largest < job.smallest)
         job.largest = job.smallest;
 
-    /* The library reads the variable as it is loaded. */
-    if (job.report && !getenv("OMPALLOC_REPORT")) {
-        setenv("OMPALLOC_REPORT", "/dev/null", 1);
-        execv("/proc/self/exe", argv);
-        fail("cannot start again with a report");
-    }
+    if (job.report)
+        start_with("OMPALLOC_REPORT", "/dev/null", argv);
+    if (job.interface == INTERFACE_MALLOC)
+        start_with("OMPALLOC_MALLOC", job.high_bw ? "high_bw" : "default", argv);
 
     /* The whole program whose start is timed. */
     if (workload && is(workload, "once") && omp_alloc) {
@@ -176,7 +198,9 @@ int main(int argc, char **argv)
         return EXIT_SUCCESS;
     }
     report_library(job.interface);
-    if (workload) {
+    if (workload && (job.instructions || job.stores) && !is_being_counted()) {
+        printf("exact %.4f\n", count_events(&job, argv));
+    } else if (workload) {
         choose_allocator(&job);
         printf("value %.4f\n", run_workload(&job, workload));
     }

@@ -2,6 +2,7 @@
 #ifndef BENCH_WORKER_H
 #define BENCH_WORKER_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -11,6 +12,7 @@ struct job {
     /* The command line's settings, which the worker's usage text explains. */
     size_t milliseconds, warm_up, threads, live, smallest, largest;
     size_t null, high_bw, alignment, nearest, pool_size, pinned, allocators, report;
+    size_t cpu_time, instructions, stores;
 
     enum interface interface;
     uintptr_t handle;   /* an OpenMP allocator, a memkind kind or memalign's alignment */
@@ -35,18 +37,25 @@ void choose_allocator(struct job *job);
 uintptr_t create_allocator(const struct job *job);
 void check_pinned(const struct job *job);
 
+/* counting.c: instructions or stores per operation, by running ARGUMENTS again under callgrind */
+double count_events(const struct job *job, char **arguments);
+bool is_being_counted(void);
+double run_counted_rounds(const struct job *job, round_function *prepare, round_function *round);
+
 /* timing.c: nanoseconds per operation and thread. prepare may be NULL. */
 double time_rounds(const struct job *job, round_function *prepare, round_function *round);
 double time_start(const struct job *job); /* milliseconds */
 
 /* rounds.c */
 round_function fill_slots, pair_round, churn_round, calloc_round, batch_round, realloc_round,
-    scratch_round, cycle_round, create_round, produce_round, consume_round;
+    scratch_round, tree_round, string_round, fill_first_bytes, first_byte_round, cycle_round,
+    create_round, produce_round, consume_round;
 void close_queue(void);
 
 /* footprint.c */
 size_t read_kibibytes(const char *path, const char *key);
 double bytes_per_block(const struct job *job);
+double mebibytes_after_phases(const struct job *job);
 double mebibytes_of_unused_allocators(const struct job *job);
 
 /* Zeroed memory for the worker's own use, which does not disturb the heap under test. */

@@ -37,7 +37,10 @@ static const struct row rows[] = {
 
 int main(int argc, char **argv)
 {
-    const struct suite suite = {BENCH_WORKER, peers, sizeof peers / sizeof *peers, rows,
-                                sizeof rows / sizeof *rows};
+    const struct suite suite = {.worker = BENCH_WORKER,
+                                .peers = peers,
+                                .peer_count = sizeof peers / sizeof *peers,
+                                .rows = rows,
+                                .row_count = sizeof rows / sizeof *rows};
     return run_suite(&suite, argc, argv);
 }
