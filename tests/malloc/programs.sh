@@ -10,12 +10,12 @@ build_malloc_programs() {
         $cc operators.o probe.o -o operators -lstdc++ -ldl
         programs+=(operators)
     else
-        echo "ok - operators # SKIP $cc cannot compile C++"
+        skip "operators" "$cc cannot compile C++"
     fi
     if [[ -n $gfortran ]]; then
         "$gfortran" -Wall "$tests/malloc/arrays.f90" probe.o -o arrays -ldl
         programs+=(arrays)
     else
-        echo "ok - arrays # SKIP gfortran was not found"
+        skip "arrays" "gfortran was not found"
     fi
 }

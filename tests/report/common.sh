@@ -29,10 +29,3 @@ fails_with() {
     [[ ! -s output ]]
     grep '^ompalloc: ' errors | grep -F -- "$2"
 }
-
-check_each() {
-    local name
-    for name; do
-        check "$name" "$name"
-    done
-}

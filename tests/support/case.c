@@ -178,13 +178,35 @@ static bool is_selected(const struct test_case *test, char **patterns)
     return !*patterns;
 }
 
+static int list_cases(char **patterns)
+{
+    for (const struct test_case *test = cases; test; test = test->next)
+        if (is_selected(test, patterns))
+            dprintf(STDOUT_FILENO, "%s\n", full_name(test));
+    return 0;
+}
+
+static int run_cases(const char *program, const char *label, char **patterns)
+{
+    int count = 0;
+    for (const struct test_case *test = cases; test; test = test->next)
+        count += is_selected(test, patterns);
+    dprintf(STDOUT_FILENO, "1..%d\n", count);
+
+    bool all_hold = true;
+    for (const struct test_case *test = cases; test; test = test->next)
+        if (is_selected(test, patterns))
+            all_hold &= run_apart(test, program, label);
+    return !all_hold;
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 3 && strcmp(argv[1], "--here") == 0)
         return run_here(argv[2]);
-    bool labelled = argc >= 3 && strcmp(argv[1], "--label") == 0, all_hold = true;
-    for (const struct test_case *test = cases; test; test = test->next)
-        if (is_selected(test, argv + (labelled ? 3 : 1)))
-            all_hold &= run_apart(test, argv[0], labelled ? argv[2] : basename(argv[0]));
-    return !all_hold;
+    if (argc >= 2 && strcmp(argv[1], "--list") == 0)
+        return list_cases(argv + 2);
+    if (argc >= 3 && strcmp(argv[1], "--label") == 0)
+        return run_cases(argv[0], argv[2], argv + 3);
+    return run_cases(argv[0], basename(argv[0]), argv + 1);
 }

@@ -1,6 +1,7 @@
 /* Black-box test cases. A program made of them runs each in a fresh process:
  *
  *     PROGRAM [--label TEXT] [PATTERN]...   runs the cases that match, or all of them
+ *     PROGRAM --list [PATTERN]...           only names them
  *     PROGRAM --here NAME 2<>FILE           runs one in this process, as under a debugger
  *
  * A case holds if its body returns, the process then exits cleanly, and every line that ompalloc

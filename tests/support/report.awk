@@ -8,6 +8,14 @@ function case_name(line) {
 
 { recent[NR % 30] = $0 }
 
+# The first count is the suite's. Any later one is that of a program which it runs.
+/^1\.\.[0-9]+$/ {
+    if (planned == "" && passed + failed + skipped == 0)
+        planned = substr($0, 4) + 0
+    in_failure = 0
+    next
+}
+
 /^(not )?ok .*# SKIP/ {
     skipped++
     in_failure = 0
@@ -20,13 +28,19 @@ function case_name(line) {
 in_failure { sub(/^# ?/, ""); print "    " $0 }
 
 END {
-    silent = passed + failed + skipped == 0 && !filtered
-    # Only cmocka's exit status counts failed cases. Any other suite has then stopped short.
-    explained = status == 0 || (suite ~ /^unit\// && status == failed)
-    if (silent || !explained) {
+    results = passed + failed + skipped
+    if (planned == "")
+        fault = "stopped before it had stated its count"
+    else if (results != planned)
+        fault = "gave " results " results for a count of " planned
+    else if (results == 0 && !filtered)
+        fault = "has no case"
+    # Only cmocka's exit status counts failed cases.
+    else if (status != 0 && !(suite ~ /(^|\/)unit\// && status == failed))
+        fault = "did not end well"
+    if (fault) {
         failed++
-        print "FAIL " suite ": the suite " (silent ? "reported no case and " : "") \
-            "ended with status " status
+        print "FAIL " suite ": the suite " fault " (status " status ")"
         for (line = NR > 30 ? NR - 29 : 1; line <= NR; line++)
             print "    " recent[line % 30]
     }

@@ -1,11 +1,16 @@
 # shellcheck shell=bash disable=SC2034,SC2153
 # What the suites share: the staged installation, the compilers, and reporting. A suite runs in an
 # empty folder of its own, and builds its programs there as a user would.
+#
+# A suite's first command sources this file, which then runs the rest of the suite's script and, once
+# that has reached its end, the checks that it has registered. See plan.sh.
 set -euo pipefail
 
 # shellcheck source=tests/settings.in
 source "$SETTINGS"
 tests=$source_tree/tests
+# shellcheck source=tests/support/plan.sh
+source "$tests/support/plan.sh"
 libdir=$STAGE$LIBDIR
 ompalloc=$STAGE$BINDIR/ompalloc
 
@@ -23,11 +28,6 @@ read -ra library_flags <<<"-Wl,-rpath,$libdir $(package --libs)"
 read -ra common_flags <<<"-O1 -g -pthread -D_GNU_SOURCE $warning_flags"
 common_flags+=("${sanitizer_flags[@]}" -I"$tests" "${include_flags[@]}")
 ((${#sanitizer_flags[@]} == 0)) || common_flags+=(-DSANITIZED)
-
-skip_suite() {
-    echo "ok - all # SKIP $*"
-    exit 0
-}
 
 is_sanitized() {
     ((${#sanitizer_flags[@]}))
@@ -73,35 +73,6 @@ link_newer_runtimes() {
     ln -sf "$(realpath -e "$newer_runtimes/libomp.so")" newer/libomp.so.5 || exit 1
 }
 
-# run_cases LABEL COMMAND... runs a program made of CASEs. Its status 1 means that it has reported
-# failures, and the suite goes on.
-run_cases() {
-    local label=$1 patterns
-    shift
-    read -ra patterns <<<"${CASES:-}"
-    "$@" --label "$label" "${patterns[@]}" || (($? == 1))
-}
-
-# check NAME COMMAND... is one case, which holds if the command succeeds. A function runs under
-# `set -e`, so each of its lines is an assertion.
-check() {
-    local name=$1 status
-    shift
-    set +e
-    (
-        set -ex
-        "$@"
-    ) &>case.log
-    status=$?
-    set -e
-    if ((status == 0)); then
-        echo "ok - $name"
-    else
-        echo "not ok - $name (status $status)"
-        tail -n 15 case.log | sed 's/^/# /'
-    fi
-}
-
 # expect_messages COUNT COMMAND... holds if the command succeeds and ompalloc prints that many
 # lines, which are left in ./messages.
 expect_messages() {
@@ -120,3 +91,11 @@ ends_with() {
     "$@" 2>errors || status=$?
     ((status == wanted))
 }
+
+if [[ ! -v suite_has_started ]]; then
+    suite_has_started=1
+    start_plan
+    # shellcheck source=/dev/null
+    source "$0"
+    end_suite
+fi
