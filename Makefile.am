@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include $(DEBUG_CPPFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
 
 # Each folder's local.mk adds to these.
@@ -16,7 +16,6 @@ UNINSTALL_HOOKS =
 EXTRA_DIST = README.md docs scripts
 
 include liballoc/local.mk
-include liballoc/observe/local.mk
 include offload/local.mk
 include tools/local.mk
 include devicertl/local.mk

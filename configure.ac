@@ -24,6 +24,11 @@ WARNING_CFLAGS="-Wall -Wextra -Wshadow"
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
+AC_ARG_ENABLE([debug],
+    [AS_HELP_STRING([--enable-debug], [check the library's invariants and the order of its locks])])
+AS_IF([test "$enable_debug" = yes], [DEBUG_CPPFLAGS=-DOA_DEBUG=1])
+AC_SUBST([DEBUG_CPPFLAGS])
+
 dnl OA_SUMMARY(WHAT, FOUND, ENABLES) adds a row to the closing table.
 AC_DEFUN([OA_SUMMARY], [oa_summary="$oa_summary
 $(printf '  %-16s %-12s %s' "$1" "$2" "$3")"])

@@ -3,7 +3,7 @@
 #define OA_TOOLS_INFO_H
 
 #include "allocator/plan.h"
-#include "machine/gpu.h"
+#include "gpu/gpu.h"
 
 /* For a figure that is not known, such as the free memory of a recorded machine. */
 #define UNKNOWN UINT64_MAX

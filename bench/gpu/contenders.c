@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "machine/calls.h"
+#include "gpu/calls.h"
 
 enum { ALLOCATIONS_PER_WAIT = 1000, COPIES_PER_SAMPLE = 4 };
 

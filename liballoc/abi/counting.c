@@ -17,7 +17,7 @@ oa_status oa_get_allocator_name(oa_allocator allocator, char *name, size_t size)
 oa_status oa_start_counting(void)
 {
     oa_start();
-    return oa_watch_start() ? OA_OK : oa_fail(OA_OUT_OF_MEMORY);
+    return oa_stats_start() ? OA_OK : oa_fail(OA_OUT_OF_MEMORY);
 }
 
 oa_status oa_get_counter(oa_allocator allocator, int counter, uint64_t *value)

@@ -1,7 +1,7 @@
 /* The functions of ompalloc/gpu.h. */
 #include "allocator/devices.h"
-#include "allocator/ordered.h"
 #include "allocator/process.h"
+#include "allocator/streams.h"
 
 static bool check_driver(enum oa_gpu_driver driver)
 {
@@ -52,10 +52,10 @@ size_t oa_gpu_reserved(oa_space space)
 
 void *oa_gpu_alloc_async(size_t size, oa_allocator allocator, void *stream)
 {
-    return oa_allocate_in_order(size, allocator, stream, OA_CALLER);
+    return oa_allocate_on_stream(size, allocator, stream, OA_CALLER);
 }
 
 oa_status oa_gpu_free_async(void *block, void *stream)
 {
-    return oa_release_in_order(block, stream, OA_CALLER);
+    return oa_release_on_stream(block, stream, OA_CALLER);
 }

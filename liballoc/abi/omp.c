@@ -5,7 +5,7 @@
 #include "allocator/allocate.h"
 #include "allocator/lifecycle.h"
 #include "allocator/process.h"
-#include "allocator/settings.h"
+#include "allocator/startup.h"
 #include "allocator/task.h"
 #include "allocator/traits.h"
 #include "machine/openmp.h"

@@ -1,4 +1,4 @@
-/* The memory space routines of OpenMP 6.0, each with a Fortran twin that takes references. */
+/* The memory space routines of OpenMP 6.0, each with a Fortran shadow that takes references. */
 #include "allocator/resources.h"
 
 /* Defines omp_get_NAME_memspace and omp_get_NAME_allocator, from an expression for the space. */

@@ -1,7 +1,5 @@
 #include "abi/private.h"
 
-#include <stdlib.h>
-
 #include "allocator/allocate.h"
 #include "allocator/counters.h"
 #include "allocator/devices.h"
@@ -9,10 +7,11 @@
 #include "allocator/notation.h"
 #include "allocator/process.h"
 #include "allocator/spaces.h"
+#include "base/settings.h"
+#include "gpu/provider.h"
+#include "gpu/registration.h"
 #include "heap/page_map.h"
 #include "heap/region.h"
-#include "machine/registration.h"
-#include "provider/gpu.h"
 
 bool oa_private_owns(const void *block)
 {
@@ -26,13 +25,13 @@ bool oa_private_is_inside(void)
 
 bool oa_private_malloc_settings(oa_allocator *allocator, size_t *min_size)
 {
-    const char *text = getenv("OMPALLOC_MALLOC");
+    const char *text = oa_setting_raw(OA_SETTING_MALLOC);
     struct oa_descriptor descriptor;
     struct oa_complaint complaint;
     oa_start();
     if (oa_text_from(text).length == 0)
         return false;
-    if (oa_malloc_settings_from_text(text, getenv("OMPALLOC_MALLOC_MIN_SIZE"), &descriptor,
+    if (oa_malloc_settings_from_text(text, oa_setting_raw(OA_SETTING_MALLOC_MIN_SIZE), &descriptor,
                                      min_size, &complaint) != OA_OK) {
         oa_warn("OMPALLOC_MALLOC: %s; the heap is not placed", complaint.text);
         return false;
@@ -101,7 +100,7 @@ void *oa_private_gpu_address(const struct oa_gpu *gpu, const void *host, size_t 
     if (!oa_region_find(host, 1, &region) ||
         size > (size_t)(region.base + region.size - (const char *)host))
         return NULL;
-    const struct oa_provider *provider = region.store->provider;
+    const struct oa_provider *provider = region.page_heap->provider;
     if (provider->pinned)
         return oa_registered_address(gpu->driver, host, size);
     return provider->gpu && provider->gpu->driver == gpu->driver && !provider->unreachable
@@ -112,10 +111,10 @@ void *oa_private_gpu_address(const struct oa_gpu *gpu, const void *host, size_t 
 const struct oa_gpu *oa_private_gpu_of(const void *pointer, enum oa_gpu_memory *memory)
 {
     struct oa_region region;
-    if (!oa_region_find(pointer, 1, &region) || !region.store->provider->gpu)
+    if (!oa_region_find(pointer, 1, &region) || !region.page_heap->provider->gpu)
         return NULL;
-    *memory = oa_gpu_provider(region.store->provider)->memory;
-    return region.store->provider->gpu;
+    *memory = oa_gpu_provider(region.page_heap->provider)->memory;
+    return region.page_heap->provider->gpu;
 }
 
 uint64_t oa_private_handles_edition(void)

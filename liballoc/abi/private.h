@@ -7,7 +7,7 @@
 #include <ompalloc/descriptor.h>
 #include <stdbool.h>
 
-#include "machine/gpu.h"
+#include "gpu/gpu.h"
 
 /* Quickly tells a block of ompalloc's from one of another allocator. */
 OA_PUBLIC bool oa_private_owns(const void *block);

@@ -121,7 +121,7 @@ size_t oa_usable_size(const void *pointer)
 oa_allocator oa_owner(const void *pointer)
 {
     struct oa_block block;
-    return oa_find_around(pointer, &block) ? block.heap->account->owner : 0;
+    return oa_find_around(pointer, &block) ? block.heap->pool->owner : 0;
 }
 
 oa_status oa_block_nodes(const void *block, size_t count, size_t *bytes)

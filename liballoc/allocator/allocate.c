@@ -74,7 +74,7 @@ static __attribute__((noinline)) void release_counted_to_pool(void *block, struc
 void oa_release_from_slot(void *block, uint64_t handle, const void *caller, struct oa_slot slot)
 {
     struct oa_sheet *sheet = oa_own_sheet;
-    if (OA_UNLIKELY(!sheet || !slot.slab->heap->watch))
+    if (OA_UNLIKELY(!sheet || !slot.slab->heap->stats))
         oa_release_slowly(block, handle, caller);
     else if (OA_UNLIKELY(slot.slab->heap->pooled))
         release_counted_to_pool(block, sheet, slot);

@@ -11,32 +11,32 @@
 #include "allocator/spaces.h"
 #include "allocator/task.h"
 #include "allocator/watched.h"
-#include "heap/contents.h"
+#include "gpu/copy.h"
 #include "heap/fast.h"
 #include "observe/tally.h"
 
 /* ---- One allocator ---- */
 
 /* Sets binding->handle to zero if the answer holds for this call only. */
-static oa_status choose_heap(struct oa_entry *entry, struct oa_watch *watch, struct oa_heap **heap,
-                             struct oa_binding *binding)
+static oa_status choose_heap(struct oa_allocator *allocator, struct oa_stats *stats,
+                             struct oa_heap **heap, struct oa_binding *binding)
 {
-    const struct oa_descriptor *traits = &entry->descriptor;
+    const struct oa_descriptor *traits = &allocator->descriptor;
     /* Acquire and release: the route is complete when it is seen. Threads that race find the same.
      */
-    struct oa_route *route = atomic_load_explicit(&entry->route, memory_order_acquire);
+    struct oa_route *route = atomic_load_explicit(&allocator->route, memory_order_acquire);
     if (!route) {
         route = oa_route_for(traits);
         if (!route)
             return OA_OUT_OF_MEMORY;
-        atomic_store_explicit(&entry->route, route, memory_order_release);
+        atomic_store_explicit(&allocator->route, route, memory_order_release);
     }
-    struct oa_source *source;
+    struct oa_backend *backend;
     int device;
     binding->cpu = OA_ANY_CPU;
-    oa_status status = oa_device_source(traits, &source, &device);
-    if (status == OA_OK && !source)
-        status = oa_route_source(route, &source, &binding->cpu);
+    oa_status status = oa_device_backend(traits, &backend, &device);
+    if (status == OA_OK && !backend)
+        status = oa_route_backend(route, &backend, &binding->cpu);
     if (status != OA_OK)
         return status;
     unsigned access = traits->pool_size != 0 ? traits->access : OA_ACCESS_ALL;
@@ -45,38 +45,36 @@ static oa_status choose_heap(struct oa_entry *entry, struct oa_watch *watch, str
     /* A thread moves from team to team, or to another default device, without a word. */
     binding->handle = oa_pools_follow_teams(traits) || device != 0 ? 0 : traits->handle;
     binding->alignment = traits->alignment;
-    struct oa_account *account =
-        oa_account_for(&entry->accounts, &scope, traits->handle, traits->pool_size);
+    struct oa_pool *pool =
+        oa_pool_for(&allocator->pools, &scope, traits->handle, traits->pool_size);
     /* Relaxed: see oa_heap_for. */
-    if (account && watch)
-        atomic_store_explicit(&account->watch, watch, memory_order_relaxed);
-    *heap = account ? oa_heap_for(account, source) : NULL;
-    if (*heap && (*heap)->watch && binding->handle != 0)
+    if (pool && stats)
+        atomic_store_explicit(&pool->stats, stats, memory_order_relaxed);
+    *heap = pool ? oa_heap_for(pool, backend) : NULL;
+    if (*heap && (*heap)->stats && binding->handle != 0)
         binding->handle |= OA_WATCHED_HANDLE;
     return *heap ? OA_OK : OA_OUT_OF_MEMORY;
 }
 
-static oa_status try_allocator(struct oa_entry *entry, struct oa_watch *watch,
+static oa_status try_allocator(struct oa_allocator *allocator, struct oa_stats *stats,
                                struct oa_order *order)
 {
     struct oa_binding binding = {0};
-    if (entry->descriptor.pinned && order->size > OA_SMALL_MAX)
+    if (allocator->descriptor.pinned && order->size > OA_SMALL_MAX)
         oa_gpus_notice_program();
     struct oa_heap *heap =
-        oa_fast_bound_heap(entry->descriptor.handle | (watch ? OA_WATCHED_HANDLE : 0));
-    oa_status status = heap ? OA_OK : choose_heap(entry, watch, &heap, &binding);
+        oa_fast_bound_heap(allocator->descriptor.handle | (stats ? OA_WATCHED_HANDLE : 0));
+    oa_status status = heap ? OA_OK : choose_heap(allocator, stats, &heap, &binding);
     if (status != OA_OK)
         return status;
     const struct oa_block *old = order->old;
-    if (OA_UNLIKELY(heap->watch || (old && old->heap->watch)))
+    if (OA_UNLIKELY(heap->stats || (old && old->heap->stats)))
         return oa_watched_serve(heap, binding.handle != 0 ? &binding : NULL, order);
-    if (old && old->heap == heap && oa_source_allows_resize(heap->source) &&
-        oa_block_resize(old, order->size, order->alignment)) {
-        order->block = old->base;
+    if (old && old->heap == heap && oa_backend_allows_resize(heap->backend) &&
+        (order->block = oa_block_resize(old, order->size, order->alignment)))
         return OA_OK;
-    }
     /* Within one pool, the old block's charge passes to the new one. */
-    bool same_pool = old && old->heap->account == heap->account;
+    bool same_pool = old && old->heap->pool == heap->pool;
     struct oa_block_request request = {.size = order->size,
                                        .alignment = order->alignment,
                                        .prepaid = same_pool ? oa_min(old->size, order->size) : 0,
@@ -115,9 +113,10 @@ static void explain(const struct oa_descriptor *traits, size_t size, oa_status c
                                                         : "using default memory");
 }
 
-static struct oa_entry *fall_back(const struct oa_entry *entry, size_t size, oa_status cause)
+static struct oa_allocator *fall_back(const struct oa_allocator *allocator, size_t size,
+                                      oa_status cause)
 {
-    const struct oa_descriptor *traits = &entry->descriptor;
+    const struct oa_descriptor *traits = &allocator->descriptor;
     if (traits->fallback == OA_FALLBACK_ABORT) {
         oa_warn("allocator %#" PRIx64 " (%s) cannot give %zu bytes: %s; aborting, as abort_fb asks",
                 traits->handle, oa_space_name(traits->space), size, oa_status_text(cause));
@@ -130,8 +129,8 @@ static struct oa_entry *fall_back(const struct oa_entry *entry, size_t size, oa_
     }
     if (traits->fallback == OA_FALLBACK_DEFAULT_MEM)
         return oa_handle_last_resort();
-    struct oa_entry *next = oa_handle_find(traits->fallback_allocator);
-    if (next && next->serial < entry->serial)
+    struct oa_allocator *next = oa_handle_find(traits->fallback_allocator);
+    if (next && next->serial < allocator->serial)
         return next;
     oa_refuse(OA_BAD_ALLOCATOR,
               "cannot allocate: allocator %#" PRIx64 ", the fb_data of %#" PRIx64 ", was destroyed",
@@ -139,51 +138,51 @@ static struct oa_entry *fall_back(const struct oa_entry *entry, size_t size, oa_
     return NULL;
 }
 
-static void note_borrowed_alignment(struct oa_entry *entry, size_t alignment)
+static void note_borrowed_alignment(struct oa_allocator *allocator, size_t alignment)
 {
     /* Relaxed: whoever reallocates the block got it after this. */
-    size_t known = atomic_load_explicit(&entry->borrowed_alignment, memory_order_relaxed);
+    size_t known = atomic_load_explicit(&allocator->borrowed_alignment, memory_order_relaxed);
     while (known < alignment &&
-           !atomic_compare_exchange_weak_explicit(&entry->borrowed_alignment, &known, alignment,
+           !atomic_compare_exchange_weak_explicit(&allocator->borrowed_alignment, &known, alignment,
                                                   memory_order_relaxed, memory_order_relaxed))
         continue;
 }
 
-static void note_refusal(const struct oa_entry *entry, struct oa_watch *watch,
+static void note_refusal(const struct oa_allocator *allocator, struct oa_stats *stats,
                          struct oa_order *order, oa_status status)
 {
     unsigned cause =
         status == OA_SPACE_FULL && order->met_limit ? OA_CAUSE_LIMIT : (unsigned)status;
-    oa_watch_refusal(watch, order->size, cause);
+    oa_stats_refusal(stats, order->size, cause);
     if (!order->origin.asked) {
-        order->origin.asked = watch;
+        order->origin.asked = stats;
         order->origin.cause = cause;
     }
     /* The report that the abort brings on is to name the line. */
-    if (entry->descriptor.fallback == OA_FALLBACK_ABORT)
-        oa_watch_failed(order->size, &order->origin);
+    if (allocator->descriptor.fallback == OA_FALLBACK_ABORT)
+        oa_stats_failed(order->size, &order->origin);
 }
 
 void *oa_serve(uint64_t handle, struct oa_order *order)
 {
-    struct oa_entry *entry = oa_allocator_entry(
+    struct oa_allocator *allocator = oa_allocator_require(
         handle != OA_NULL_HANDLE ? handle : oa_allocator_get_default(), "cannot allocate");
     size_t trait_alignment = 0;
-    while (entry) {
-        trait_alignment = oa_max(trait_alignment, entry->descriptor.alignment);
+    while (allocator) {
+        trait_alignment = oa_max(trait_alignment, allocator->descriptor.alignment);
         order->alignment = oa_max(order->alignment, trait_alignment);
-        struct oa_watch *watch = oa_entry_watch(entry);
-        oa_status status = try_allocator(entry, watch, order);
+        struct oa_stats *stats = oa_allocator_stats(allocator);
+        oa_status status = try_allocator(allocator, stats, order);
         if (OA_LIKELY(status == OA_OK)) {
-            if (trait_alignment > entry->descriptor.alignment)
-                note_borrowed_alignment(entry, trait_alignment);
+            if (trait_alignment > allocator->descriptor.alignment)
+                note_borrowed_alignment(allocator, trait_alignment);
             return order->block;
         }
-        if (watch)
-            note_refusal(entry, watch, order, status);
-        entry = fall_back(entry, order->size, status);
+        if (stats)
+            note_refusal(allocator, stats, order, status);
+        allocator = fall_back(allocator, order->size, status);
     }
     if (order->origin.asked)
-        oa_watch_failed(order->size, &order->origin);
+        oa_stats_failed(order->size, &order->origin);
     return NULL;
 }

@@ -2,7 +2,7 @@
 #ifndef OA_ALLOCATOR_CHAIN_H
 #define OA_ALLOCATOR_CHAIN_H
 
-#include "observe/watch.h"
+#include "observe/stats.h"
 
 struct oa_order {
     size_t size, alignment;

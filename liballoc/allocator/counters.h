@@ -1,27 +1,27 @@
-/* An allocator's name, its watch, and its counters. The last four are those of ompalloc.h. */
+/* An allocator's name, its stats, and its counters. The last four are those of ompalloc.h. */
 #ifndef OA_ALLOCATOR_COUNTERS_H
 #define OA_ALLOCATOR_COUNTERS_H
 
 #include "allocator/handles.h"
-#include "observe/watch.h"
+#include "observe/stats.h"
 
-struct oa_watch *oa_entry_open_watch(struct oa_entry *entry);
+struct oa_stats *oa_allocator_open_stats(struct oa_allocator *allocator);
 
-/* NULL unless the allocator is watched. */
-static inline struct oa_watch *oa_entry_watch(struct oa_entry *entry)
+/* NULL unless the allocator is observed. */
+static inline struct oa_stats *oa_allocator_stats(struct oa_allocator *allocator)
 {
-    if (!oa_is_watching())
+    if (!oa_is_observing())
         return NULL;
-    /* Acquire: the watch is complete when it is seen. */
-    struct oa_watch *watch = atomic_load_explicit(&entry->watch, memory_order_acquire);
-    return watch ? watch : oa_entry_open_watch(entry);
+    /* Acquire: the stats is complete when it is seen. */
+    struct oa_stats *stats = atomic_load_explicit(&allocator->stats, memory_order_acquire);
+    return stats ? stats : oa_allocator_open_stats(allocator);
 }
 
 /* For an allocator that is being destroyed. */
-void oa_entry_close(struct oa_entry *entry, const void *caller);
+void oa_allocator_close(struct oa_allocator *allocator, const void *caller);
 
 /* False without memory. */
-bool oa_entry_set_name(struct oa_entry *entry, const char *name);
+bool oa_allocator_rename(struct oa_allocator *allocator, const char *name);
 
 oa_status oa_allocator_set_name(uint64_t handle, const char *name);
 oa_status oa_allocator_get_name(uint64_t handle, char *name, size_t size);

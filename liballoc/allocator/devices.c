@@ -1,16 +1,15 @@
 #include "allocator/devices.h"
 
-#include <stdlib.h>
-
 #include "allocator/route.h"
 #include "allocator/spaces.h"
-#include "base/text.h"
+#include "base/settings.h"
+#include "gpu/copy.h"
+#include "gpu/provider.h"
+#include "gpu/registration.h"
 #include "heap/cache.h"
-#include "heap/contents.h"
-#include "heap/pinning.h"
+#include "heap/region.h"
 #include "machine/openmp.h"
 #include "machine/system.h"
-#include "provider/gpu.h"
 
 /* ---- OpenMP's device numbers ---- */
 
@@ -33,10 +32,13 @@ int oa_device_count(void)
     return runtime && runtime->get_initial_device ? runtime->get_initial_device() : count;
 }
 
+/* Counts through the drivers in turn, and loads no more of them than it takes. */
 static const struct oa_gpu *nth_gpu(int number)
 {
-    const struct oa_gpu *gpu = oa_driver_gpu(OA_GPU_CUDA, number);
-    return gpu ? gpu : oa_driver_gpu(OA_GPU_HSA, number - oa_driver_gpu_count(OA_GPU_CUDA));
+    for (int driver = 0; driver < OA_GPU_DRIVERS; number -= oa_driver_gpu_count(driver++))
+        if (number < oa_driver_gpu_count(driver))
+            return oa_driver_gpu(driver, number);
+    return NULL;
 }
 
 const struct oa_gpu *oa_device_gpu(int number)
@@ -73,7 +75,7 @@ oa_status oa_gpu_start_using(struct oa_gpu *gpu, struct oa_complaint *complaint)
         return status;
     if (oa_routes_renew_pinned())
         oa_caches_unbind();
-    oa_pinning_catch_up();
+    oa_registration_catch_up();
     atomic_store_explicit(&registers[gpu->driver], true, memory_order_relaxed);
     return OA_OK;
 }
@@ -89,28 +91,15 @@ void oa_gpus_notice_program(void)
     }
 }
 
-/* ---- Sources ---- */
+/* ---- Backends ---- */
 
 struct supply {
-    struct oa_source source;
+    struct oa_backend backend;
     struct oa_gpu_provider provider;
 };
 
 /* Stored with release and loaded with acquire, so that a supply is complete when it is seen. */
 static _Atomic(struct supply *) supplies[OA_GPU_SPACES];
-
-static void read_retention(size_t *limit)
-{
-    struct oa_text text = oa_text_from(getenv("OMPALLOC_GPU_RETAIN"));
-    struct oa_complaint complaint;
-    size_t bytes;
-    if (text.length == 0)
-        return;
-    if (oa_text_to_size(text, &bytes, &complaint) == OA_OK)
-        *limit = bytes;
-    else
-        OA_WARN_ONCE("OMPALLOC_GPU_RETAIN: %s; it is ignored", complaint.text);
-}
 
 static oa_status make_supply(oa_space space, struct supply **supply)
 {
@@ -128,8 +117,8 @@ static oa_status make_supply(oa_space space, struct supply **supply)
     if (!made)
         return OA_OUT_OF_MEMORY;
     oa_gpu_provider_open(&made->provider, gpu, memory);
-    made->source.provider = &made->provider.base;
-    read_retention(&made->provider.base.retain_limit);
+    made->backend.provider = &made->provider.base;
+    oa_setting_size(OA_SETTING_GPU_RETAIN, &made->provider.base.retain_limit);
     if (made->provider.base.unreachable)
         atomic_store_explicit(&oa_some_memory_is_unreachable, true, memory_order_relaxed);
     if (atomic_compare_exchange_strong_explicit(&supplies[space - OA_FIRST_GPU_SPACE], supply, made,
@@ -140,12 +129,12 @@ static oa_status make_supply(oa_space space, struct supply **supply)
     return OA_OK;
 }
 
-oa_status oa_device_source(const struct oa_descriptor *traits, struct oa_source **source,
-                           int *device)
+oa_status oa_device_backend(const struct oa_descriptor *traits, struct oa_backend **backend,
+                            int *device)
 {
     enum oa_gpu_memory memory;
     const struct oa_gpu *gpu = oa_gpu_of_space(traits->space, &memory);
-    *source = NULL;
+    *backend = NULL;
     *device = 0;
     if (oa_space_follows_device(traits->space, &memory)) {
         gpu = default_gpu(traits->space, device);
@@ -162,7 +151,7 @@ oa_status oa_device_source(const struct oa_descriptor *traits, struct oa_source 
         atomic_load_explicit(&supplies[space - OA_FIRST_GPU_SPACE], memory_order_acquire);
     oa_status status = supply ? OA_OK : make_supply(space, &supply);
     if (status == OA_OK)
-        *source = &supply->source;
+        *backend = &supply->backend;
     return status;
 }
 
@@ -179,12 +168,12 @@ size_t oa_gpu_space_reserved(oa_space space)
 /* A driver's mappings are absent in the child, but the heap still has their addresses on record. */
 static void keep_addresses(struct oa_region *region)
 {
-    if (region->store->provider->gpu)
+    if (region->page_heap->provider->gpu)
         oa_occupy_addresses(region->base, region->size);
 }
 
 void oa_devices_after_fork(void)
 {
     if (oa_gpus_are_lost())
-        oa_sources_visit_regions(keep_addresses);
+        oa_page_heaps_visit_regions(keep_addresses);
 }

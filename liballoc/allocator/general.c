@@ -98,7 +98,7 @@ void *oa_allocate_zeroed_slowly(size_t alignment, size_t count, size_t size, uin
  * block, but it is no more than the block has, or than its owner was ever asked for. */
 static size_t alignment_to_keep(const struct oa_block *block)
 {
-    const struct oa_entry *owner = oa_handle_find(block->heap->account->owner);
+    const struct oa_allocator *owner = oa_handle_find(block->heap->pool->owner);
     /* Relaxed: see note_borrowed_alignment. */
     size_t borrowed =
         owner ? atomic_load_explicit(&owner->borrowed_alignment, memory_order_relaxed) : 0;
@@ -114,7 +114,7 @@ void *oa_reallocate(void *block, size_t size, uint64_t handle, uint64_t old_hand
     if (!oa_take_back(block, "reallocate", old_handle, caller, &old))
         return NULL;
     if (!check_size(size)) {
-        if (old.heap->watch)
+        if (old.heap->stats)
             oa_watched_free(&old, caller);
         else
             oa_block_free(&old, 0);
@@ -123,14 +123,14 @@ void *oa_reallocate(void *block, size_t size, uint64_t handle, uint64_t old_hand
     bool stays = handle == OA_NULL_HANDLE;
     struct oa_order order = {size, stays ? alignment_to_keep(&old) : 1, .old = &old,
                              .origin.caller = caller};
-    return oa_serve(stays ? old.heap->account->owner : handle, &order);
+    return oa_serve(stays ? old.heap->pool->owner : handle, &order);
 }
 
 void oa_release_slowly(void *block, uint64_t handle, const void *caller)
 {
     struct oa_block found;
     if (block && oa_take_back(block, "free", handle, caller, &found) &&
-        !(found.heap->watch ? oa_watched_free(&found, caller) : oa_block_free(&found, 0)))
+        !(found.heap->stats ? oa_watched_free(&found, caller) : oa_block_free(&found, 0)))
         oa_refuse(OA_BAD_POINTER, "cannot free %p: another thread has just freed it (double free)",
                   block);
 }

@@ -3,7 +3,7 @@
 #ifndef OA_ALLOCATOR_GENERAL_H
 #define OA_ALLOCATOR_GENERAL_H
 
-#include "heap/contents.h"
+#include "gpu/copy.h"
 
 void *oa_allocate_slowly(size_t size, uint64_t handle, const void *caller, size_t alignment);
 void *oa_allocate_zeroed_slowly(size_t alignment, size_t count, size_t size, uint64_t handle,

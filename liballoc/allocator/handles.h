@@ -12,10 +12,10 @@ enum { OA_MAX_ALLOCATORS = (1 << OA_HANDLE_INDEX_BITS) - OA_FIRST_USER_INDEX };
 /* The table grows by this many entries at a time. The first chunk is the predefined handles'. */
 enum { OA_HANDLE_CHUNK = OA_FIRST_USER_INDEX };
 
-struct oa_entry {
+struct oa_allocator {
     _Atomic uint64_t live_handle; /* zero unless the allocator exists */
     struct oa_descriptor descriptor;
-    oa_account_list accounts;
+    oa_pool_list pools;
     _Atomic(struct oa_route *) route; /* found on first use */
 
     /* Rises with every allocator, so a fallback chain, which leads to older ones, has an end. */
@@ -25,12 +25,12 @@ struct oa_entry {
     atomic_size_t borrowed_alignment;
 
     /* These belong to counters.c, and all may be NULL. */
-    _Atomic(struct oa_watch *) watch;
+    _Atomic(struct oa_stats *) stats;
     char *name;
     const char *backing; /* "file" or "buffer" */
     const void *creator;
 
-    struct oa_entry *next_free;
+    struct oa_allocator *next_free;
 };
 
 /* Enters the predefined allocators. */
@@ -40,10 +40,10 @@ void oa_handles_init(void);
 bool oa_handle_redefine(const struct oa_descriptor *descriptor);
 
 /* What default_mem_fb leads to: default memory, even where the default allocator is redefined. */
-struct oa_entry *oa_handle_last_resort(void);
+struct oa_allocator *oa_handle_last_resort(void);
 
 /* NULL unless HANDLE, which may be any value, is live. */
-struct oa_entry *oa_handle_find(uint64_t handle);
+struct oa_allocator *oa_handle_find(uint64_t handle);
 
 /* ROUTE may be NULL. */
 oa_status oa_handle_create(const struct oa_descriptor *descriptor, struct oa_route *route,
@@ -51,8 +51,8 @@ oa_status oa_handle_create(const struct oa_descriptor *descriptor, struct oa_rou
 
 /* Ends a user's handle and returns its entry, or NULL if it was not live. Once the entry is
  * emptied, oa_handle_recycle lets it be used again. */
-struct oa_entry *oa_handle_revoke(uint64_t handle);
-void oa_handle_recycle(struct oa_entry *entry);
+struct oa_allocator *oa_handle_revoke(uint64_t handle);
+void oa_handle_recycle(struct oa_allocator *entry);
 
 /* Rises after each creation and each destruction. */
 uint64_t oa_handles_edition(void);

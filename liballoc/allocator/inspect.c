@@ -10,12 +10,12 @@
 #include "allocator/watched.h"
 #include "machine/numa.h"
 #include "machine/system.h"
-#include "observe/twin.h"
+#include "observe/shadow.h"
 
 static enum oa_pointer_kind look_around(const void *pointer, struct oa_block *block)
 {
     enum oa_pointer_kind kind = oa_block_around(pointer, block);
-    if (kind != OA_POINTER_LIVE || !block->heap->watch)
+    if (kind != OA_POINTER_LIVE || !block->heap->stats)
         return kind;
     block->size = oa_watched_size(block);
     return oa_noted_site(block) != 0 ? OA_POINTER_LIVE : OA_POINTER_FREED;
@@ -23,7 +23,7 @@ static enum oa_pointer_kind look_around(const void *pointer, struct oa_block *bl
 
 const char *oa_find_around(const void *pointer, struct oa_block *block)
 {
-    pointer = oa_twin_resolve(pointer, true);
+    pointer = oa_shadow_resolve(pointer, true);
     return look_around(pointer, block) == OA_POINTER_LIVE ? pointer : NULL;
 }
 
@@ -150,7 +150,7 @@ oa_status oa_move_block(void *pointer, oa_space space)
     if (block.tag)
         return oa_refuse(OA_BAD_ARGUMENT, "cannot move %p: it shares its pages with other blocks",
                          pointer);
-    if (!block.heap->source->provider->movable)
+    if (!block.heap->backend->provider->movable)
         return oa_refuse(OA_UNAVAILABLE, "cannot move %p: its provider's pages must stay put",
                          pointer);
     struct oa_treatment treatment;

@@ -8,7 +8,7 @@
 void oa_refuse_pointer(const void *pointer, const char *action);
 
 /* Finds the block that the program holds around POINTER, with the size that it may use. Gives the
- * place in it that POINTER stands for (see observe/twin.h), or NULL. */
+ * place in it that POINTER stands for (see observe/shadow.h), or NULL. */
 const char *oa_find_around(const void *pointer, struct oa_block *block);
 
 /* As oa_block_nodes and oa_move in ompalloc.h. */

@@ -8,8 +8,8 @@
 #include "allocator/route.h"
 #include "allocator/spaces.h"
 #include "allocator/task.h"
+#include "gpu/stream_cache.h"
 #include "heap/block.h"
-#include "heap/parking.h"
 #include "heap/region.h"
 #include "machine/openmp.h"
 
@@ -34,10 +34,10 @@ static oa_status enter(const struct oa_descriptor *descriptor, struct oa_route *
                        struct oa_complaint *complaint)
 {
     oa_status status = oa_handle_create(descriptor, route, handle);
-    struct oa_entry *entry = status == OA_OK ? oa_handle_find(*handle) : NULL;
-    if (entry) {
-        entry->backing = backing;
-        entry->creator = caller;
+    struct oa_allocator *allocator = status == OA_OK ? oa_handle_find(*handle) : NULL;
+    if (allocator) {
+        allocator->backing = backing;
+        allocator->creator = caller;
     }
     if (status == OA_TOO_MANY)
         return oa_complain(complaint, status, "at most %d can exist at once", OA_MAX_ALLOCATORS);
@@ -115,13 +115,13 @@ static oa_status refuse_handle(uint64_t handle, const char *action)
                      foreign ? "was not made by ompalloc" : "was destroyed, or never made");
 }
 
-struct oa_entry *oa_allocator_entry(uint64_t handle, const char *action)
+struct oa_allocator *oa_allocator_require(uint64_t handle, const char *action)
 {
     oa_start();
-    struct oa_entry *entry = oa_handle_find(handle);
-    if (!entry)
+    struct oa_allocator *allocator = oa_handle_find(handle);
+    if (!allocator)
         refuse_handle(handle, action);
-    return entry;
+    return allocator;
 }
 
 oa_status oa_allocator_destroy(uint64_t handle, const void *caller)
@@ -132,18 +132,18 @@ oa_status oa_allocator_destroy(uint64_t handle, const void *caller)
     if (handle < OA_FIRST_USER_INDEX && oa_handle_find(handle))
         return oa_refuse(OA_BAD_ALLOCATOR, "cannot destroy: allocator %" PRIu64 " is predefined",
                          handle);
-    if (!oa_parking_drain(handle))
+    if (!oa_stream_cache_drain(handle))
         return oa_refuse(OA_DRIVER_ERROR,
                          "cannot destroy: a stream may still use blocks of allocator %#" PRIx64,
                          handle);
-    struct oa_entry *entry = oa_handle_revoke(handle);
-    if (!entry)
+    struct oa_allocator *allocator = oa_handle_revoke(handle);
+    if (!allocator)
         return refuse_handle(handle, "cannot destroy");
-    oa_entry_close(entry, caller);
-    oa_accounts_destroy(&entry->accounts);
+    oa_allocator_close(allocator, caller);
+    oa_pools_destroy(&allocator->pools);
     /* Acquire: see where allocate.c stores it. */
-    oa_route_release(atomic_load_explicit(&entry->route, memory_order_acquire));
-    oa_handle_recycle(entry);
+    oa_route_release(atomic_load_explicit(&allocator->route, memory_order_acquire));
+    oa_handle_recycle(allocator);
     return OA_OK;
 }
 
@@ -152,7 +152,7 @@ oa_status oa_allocator_set_default(uint64_t handle)
     /* As both runtimes do. */
     if (handle == OA_NULL_HANDLE)
         handle = OA_DEFAULT_HANDLE;
-    if (!oa_allocator_entry(handle, "cannot set the default"))
+    if (!oa_allocator_require(handle, "cannot set the default"))
         return OA_BAD_ALLOCATOR;
     oa_set_task_default(handle);
     return OA_OK;

@@ -19,7 +19,7 @@ oa_status oa_allocator_destroy(uint64_t handle, const void *caller);
 oa_status oa_allocator_set_default(uint64_t handle);
 uint64_t oa_allocator_get_default(void);
 
-/* The entry of a live handle; otherwise NULL, after a message that starts with ACTION. */
-struct oa_entry *oa_allocator_entry(uint64_t handle, const char *action);
+/* The allocator of a live handle; otherwise NULL, after a message that starts with ACTION. */
+struct oa_allocator *oa_allocator_require(uint64_t handle, const char *action);
 
 #endif

@@ -6,7 +6,7 @@
 #include "allocator/notation.h"
 #include "allocator/predefined.h"
 #include "allocator/spaces.h"
-#include "observe/watch.h"
+#include "observe/stats.h"
 
 typedef oa_status item_reader(struct oa_text name, struct oa_text value, bool apply,
                               struct oa_complaint *complaint);
@@ -61,7 +61,7 @@ static oa_status read_map(struct oa_text name, struct oa_text value, bool apply,
     if (apply && !oa_handle_redefine(&to))
         return oa_complain(complaint, OA_OUT_OF_MEMORY, "out of memory");
     if (apply && to.handle == OA_DEFAULT_HANDLE)
-        oa_entry_set_name(oa_handle_last_resort(), "default_mem_fb");
+        oa_allocator_rename(oa_handle_last_resort(), "default_mem_fb");
     return OA_OK;
 }
 
@@ -79,7 +79,7 @@ static oa_status read_limit(struct oa_text name, struct oa_text value, bool appl
     if (named.space == OA_SPACE_DEFAULT && named.handle > OA_DEFAULT_HANDLE)
         return oa_complain(complaint, OA_BAD_SPACE, "'%.*s' is not a memory space, such as high_bw",
                            OA_TEXT_SHOWN(name));
-    if (apply && !oa_watch_limit(oa_space_name(named.space), oa_min(bytes, INT64_MAX)))
+    if (apply && !oa_stats_limit(oa_space_name(named.space), oa_min(bytes, INT64_MAX)))
         return oa_complain(complaint, OA_TOO_MANY, "too many spaces have limits");
     return OA_OK;
 }

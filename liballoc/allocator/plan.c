@@ -1,11 +1,10 @@
 #include "allocator/plan.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "allocator/spaces.h"
 #include "base/bits.h"
-#include "base/text.h"
+#include "base/settings.h"
 #include "machine/numa.h"
 #include "provider/jemalloc.h"
 
@@ -46,11 +45,12 @@ const char *oa_provider_absence(enum oa_provider_choice provider)
 static const struct tier_kind {
     oa_space space;
     enum oa_memkind kind;
-    const char *variable, *given, *found;
+    enum oa_setting variable;
+    const char *given, *found;
 } tier_kinds[] = {
-    {OA_SPACE_HIGH_BW, OA_MEMKIND_HBW, "MEMKIND_HBW_NODES", "named by MEMKIND_HBW_NODES",
+    {OA_SPACE_HIGH_BW, OA_MEMKIND_HBW, OA_SETTING_MEMKIND_HBW_NODES, "named by MEMKIND_HBW_NODES",
      "memkind's HBW kind"},
-    {OA_SPACE_LARGE_CAP, OA_MEMKIND_DAX_KMEM, "MEMKIND_DAX_KMEM_NODES",
+    {OA_SPACE_LARGE_CAP, OA_MEMKIND_DAX_KMEM, OA_SETTING_MEMKIND_DAX_KMEM_NODES,
      "named by MEMKIND_DAX_KMEM_NODES", "memkind's DAX KMEM kind"},
 };
 
@@ -64,7 +64,7 @@ static const struct tier_kind *kind_of(oa_space space)
 
 static bool is_set(const struct tier_kind *kind)
 {
-    return kind && oa_text_from(getenv(kind->variable)).length > 0;
+    return kind && oa_setting_text(kind->variable).length > 0;
 }
 
 bool oa_plan_needs_topology(oa_space space)
@@ -86,7 +86,7 @@ static bool adopt_nodes(struct oa_plan *plan, const struct oa_topology *topology
 static void follow_variable(struct oa_plan *plan, const struct oa_topology *topology, bool live,
                             const struct tier_kind *kind)
 {
-    const char *value = getenv(kind->variable);
+    const char *value = oa_setting_raw(kind->variable);
     if (!value)
         return;
     struct oa_text text = oa_text_from(value);
@@ -103,7 +103,8 @@ static void follow_variable(struct oa_plan *plan, const struct oa_topology *topo
         oa_complain(
             &plan->caveat, OA_OK,
             "%s: '%.*s' is not a list of nodes that this process may use (%s); it is ignored",
-            kind->variable, OA_TEXT_SHOWN(text), oa_nodes_show(&topology->allowed).text);
+            oa_setting_name(kind->variable), OA_TEXT_SHOWN(text),
+            oa_nodes_show(&topology->allowed).text);
         return;
     }
     if (has_kind)
@@ -111,8 +112,8 @@ static void follow_variable(struct oa_plan *plan, const struct oa_topology *topo
     if (live && !oa_memkind_absence())
         plan->provider = OA_PROVIDER_MEMKIND;
     if (oa_nodes_count(&forbidden) > 0)
-        oa_complain(&plan->caveat, OA_OK, "%s: this process may not use node %s", kind->variable,
-                    oa_nodes_show(&forbidden).text);
+        oa_complain(&plan->caveat, OA_OK, "%s: this process may not use node %s",
+                    oa_setting_name(kind->variable), oa_nodes_show(&forbidden).text);
 }
 
 static bool is_unrated(const struct oa_topology *topology)

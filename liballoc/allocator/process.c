@@ -5,31 +5,32 @@
 #include "allocator/devices.h"
 #include "allocator/handles.h"
 #include "allocator/route.h"
-#include "allocator/settings.h"
 #include "allocator/spaces.h"
+#include "allocator/startup.h"
 #include "heap/cache.h"
 #include "heap/page_map.h"
 #include "heap/region.h"
 #include "machine/discovery.h"
-#include "observe/watch.h"
+#include "observe/stats.h"
 
 atomic_bool oa_started;
 
 /* ---- Forking ----
  *
- * This is also the order in which locks may nest, outermost first. The caches count as one lock. */
+ * The locks are taken in the order of their ranks. Those of gpu/ are left out: a child cannot use
+ * its parent's drivers, and so never takes them. */
 
 static void before_fork(void)
 {
-    oa_discovery_each_lock(oa_lock);
-    oa_lock(&oa_ledger_lock);
-    oa_routes_each_lock(oa_lock);
-    oa_spaces_each_lock(oa_lock);
-    oa_handles_each_lock(oa_lock);
+    oa_discovery_each_lock(oa_lock_for_fork);
+    oa_lock(&oa_snapshot_lock);
+    oa_routes_each_lock(oa_lock_for_fork);
+    oa_spaces_each_lock(oa_lock_for_fork);
+    oa_handles_each_lock(oa_lock_for_fork);
     oa_caches_stop_all();
-    oa_sources_lock_all();
-    oa_regions_each_lock(oa_lock);
-    oa_metadata_each_lock(oa_lock);
+    oa_page_heaps_lock_all();
+    oa_regions_each_lock(oa_lock_for_fork);
+    oa_metadata_each_lock(oa_lock_for_fork);
 }
 
 static void after_fork(bool in_child)
@@ -38,7 +39,7 @@ static void after_fork(bool in_child)
         oa_gpus_after_fork();
     oa_metadata_each_lock(oa_unlock);
     oa_regions_each_lock(oa_unlock);
-    oa_sources_unlock_all();
+    oa_page_heaps_unlock_all();
     oa_caches_resume_all(in_child);
     oa_handles_each_lock(oa_unlock);
     oa_spaces_each_lock(oa_unlock);
@@ -46,8 +47,8 @@ static void after_fork(bool in_child)
         oa_routes_after_fork();
     oa_routes_each_lock(oa_unlock);
     if (in_child)
-        oa_watch_after_fork();
-    oa_unlock(&oa_ledger_lock);
+        oa_stats_after_fork();
+    oa_unlock(&oa_snapshot_lock);
     oa_discovery_each_lock(oa_unlock);
 }
 
@@ -66,7 +67,7 @@ static void in_child(void)
 
 static void read_settings(void)
 {
-    oa_settings_read();
+    oa_settings_apply();
     /* Release: see oa_start. */
     atomic_store_explicit(&oa_started, true, memory_order_release);
 }

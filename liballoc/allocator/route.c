@@ -5,15 +5,15 @@
 #include <sys/mman.h>
 
 #include "allocator/spaces.h"
+#include "gpu/registration.h"
 #include "heap/lane.h"
 #include "machine/discovery.h"
-#include "machine/registration.h"
-#include "provider/whole.h"
+#include "provider/per_region.h"
 
 struct supply {
-    struct oa_source source;
+    struct oa_backend backend;
     struct oa_host_provider provider;
-    struct oa_whole_provider whole;
+    struct oa_per_region_provider whole;
     bool suits_gpus; /* it was opened while one was in use */
 
     /* What the provider was opened for, beyond the treatment. */
@@ -37,7 +37,7 @@ struct oa_route {
     _Atomic(struct supply *) supplies[];
 };
 
-static oa_mutex lock = OA_MUTEX_INITIALIZER;
+static oa_mutex lock = OA_MUTEX(OA_RANK_PLACEMENTS);
 static struct oa_list shared_routes = OA_LIST_INITIALIZER(shared_routes);
 static struct oa_list private_routes = OA_LIST_INITIALIZER(private_routes);
 static struct supply *supplies;
@@ -179,15 +179,16 @@ static oa_status find_supply(const struct oa_plan *plan, const struct oa_treatme
     if (!supply)
         return OA_OUT_OF_MEMORY;
     supply->provider.treatment = *treatment;
-    oa_status status = oa_plan_open(plan, &supply->provider, &supply->source.provider);
+    oa_status status = oa_plan_open(plan, &supply->provider, &supply->backend.provider);
     if (status != OA_OK) {
         oa_metadata_free(supply);
         return status;
     }
     supply->suits_gpus = oa_registration_is_wanted();
     if (treatment->pinned && supply->suits_gpus)
-        supply->source.provider = oa_whole_wrap(&supply->whole, supply->source.provider);
-    supply->source.provider->pinned = treatment->pinned;
+        supply->backend.provider = oa_per_region_wrap(&supply->whole, supply->backend.provider);
+    if (treatment->pinned)
+        oa_registration_follow(supply->backend.provider);
     supply->choice = plan->provider;
     supply->kind = plan->kind;
     supply->next = supplies;
@@ -201,7 +202,7 @@ static unsigned locality_of(const struct oa_route *route, int *cpu)
     return route->follows_cpu ? oa_topology_locality(route->topology, *cpu) : 0;
 }
 
-oa_status oa_route_source(struct oa_route *route, struct oa_source **source, int *cpu)
+oa_status oa_route_backend(struct oa_route *route, struct oa_backend **backend, int *cpu)
 {
     if (route->status != OA_OK)
         return route->status;
@@ -216,7 +217,7 @@ oa_status oa_route_source(struct oa_route *route, struct oa_source **source, int
         if (status != OA_OK)
             return status;
     }
-    *source = &supply->source;
+    *backend = &supply->backend;
     return OA_OK;
 }
 
@@ -228,9 +229,9 @@ oa_status oa_route_treatment(struct oa_route *route, struct oa_treatment *treatm
     return route->status;
 }
 
-bool oa_source_allows_resize(const struct oa_source *source)
+bool oa_backend_allows_resize(const struct oa_backend *backend)
 {
-    return source->provider->fresh_from != 0;
+    return backend->provider->fresh_from != 0;
 }
 
 /* ---- Private routes ---- */
@@ -248,8 +249,9 @@ struct oa_route *oa_route_create_private(const struct oa_host_provider *provider
         return NULL;
     }
     supply->provider = *provider;
-    supply->source.provider = &supply->provider.base;
-    supply->provider.base.pinned = provider->treatment.pinned;
+    supply->backend.provider = &supply->provider.base;
+    if (provider->treatment.pinned)
+        oa_registration_follow(&supply->provider.base);
     route->is_private = true;
     route->is_shared_with_child = shared;
     atomic_init(&route->supplies[0], supply);
@@ -286,8 +288,8 @@ void oa_route_release(struct oa_route *route)
     oa_list_remove(&route->link);
     oa_unlock(&lock);
     struct supply *supply = atomic_load_explicit(&route->supplies[0], memory_order_acquire);
-    struct oa_provider *provider = supply->source.provider;
-    oa_source_finish(&supply->source);
+    struct oa_provider *provider = supply->backend.provider;
+    oa_backend_finish(&supply->backend);
     if (provider->operations->close)
         provider->operations->close(provider);
     oa_metadata_free(supply);

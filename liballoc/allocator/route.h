@@ -1,13 +1,13 @@
-/* A route leads from an allocator's space and placement traits to the source that serves a given
+/* A route leads from an allocator's space and placement traits to the backend that serves a given
  * CPU. Allocators with the same traits share a route, and routes that come to the same memory share
- * a source; both last as long as the process. An allocator over a file or buffer has its own. */
+ * a backend; both last as long as the process. An allocator over a file or buffer has its own. */
 #ifndef OA_ALLOCATOR_ROUTE_H
 #define OA_ALLOCATOR_ROUTE_H
 
 #include <ompalloc/descriptor.h>
 
 #include "allocator/plan.h"
-#include "heap/source.h"
+#include "heap/backend.h"
 
 struct oa_route;
 
@@ -18,14 +18,14 @@ enum oa_provider_choice oa_forced_provider(void);
 /* NULL without memory. */
 struct oa_route *oa_route_for(const struct oa_descriptor *descriptor);
 
-/* The source for the calling thread. *CPU is where that holds, or OA_ANY_CPU. */
-oa_status oa_route_source(struct oa_route *route, struct oa_source **source, int *cpu);
+/* The backend for the calling thread. *CPU is where that holds, or OA_ANY_CPU. */
+oa_status oa_route_backend(struct oa_route *route, struct oa_backend **backend, int *cpu);
 
 /* How a block is placed for the calling thread; for moving one that exists. */
 oa_status oa_route_treatment(struct oa_route *route, struct oa_treatment *treatment);
 
-/* False if a block of SOURCE must move to change its size, since its parts depend on the size. */
-bool oa_source_allows_resize(const struct oa_source *source);
+/* False if a block of BACKEND must move to change its size, since its parts depend on the size. */
+bool oa_backend_allows_resize(const struct oa_backend *backend);
 
 /* A route of its own for a provider that is open. SHARED says that a forked child sees the same
  * memory, and must keep out. Without memory, it closes the provider and gives NULL. */
@@ -37,11 +37,11 @@ bool oa_routes_use_buffer(const char *base, size_t size);
 /* Does nothing unless ROUTE is private. Its allocator's heaps must be gone. */
 void oa_route_release(struct oa_route *route);
 
-/* Once a GPU is in use, pinned allocators draw on sources that register a region at a time. False
- * if no source had to be left. */
+/* Once a GPU is in use, pinned allocators draw on backends that register a region at a time. False
+ * if no backend had to be left. */
 bool oa_routes_renew_pinned(void);
 
-/* A child inherits no locked pages, so from then on pinned allocators draw on new sources. */
+/* A child inherits no locked pages, so from then on pinned allocators draw on new backends. */
 void oa_routes_after_fork(void);
 
 void oa_routes_each_lock(oa_lock_action *action);

@@ -7,7 +7,7 @@
 
 _Static_assert(OA_FIRST_GPU_SPACE + OA_GPU_SPACES <= OA_FIRST_NODE_SPACE, "spaces do not overlap");
 
-static oa_mutex lock = OA_MUTEX_INITIALIZER;
+static oa_mutex lock = OA_MUTEX(OA_RANK_SPACES);
 
 /* Entries never change. The count is stored with release and loaded with acquire, so that those
  * below it can be read without the lock. */

@@ -3,7 +3,7 @@
 #define OA_ALLOCATOR_SPACES_H
 
 #include "base/lock.h"
-#include "machine/gpu.h"
+#include "gpu/gpu.h"
 #include "machine/topology.h"
 
 enum {

@@ -1,11 +1,11 @@
-/* The general way for the blocks of a watched allocator: with its space's limit, a note, and
- * perhaps a guard and a twin. */
+/* The general way for the blocks of a observed allocator: with its space's limit, a note, and
+ * perhaps a guard and a shadow. */
 #ifndef OA_ALLOCATOR_WATCHED_H
 #define OA_ALLOCATOR_WATCHED_H
 
 #include "allocator/chain.h"
 
-/* Serves ORDER from HEAP. That or the heap of the old block is watched. */
+/* Serves ORDER from HEAP. That or the heap of the old block is observed. */
 oa_status oa_watched_serve(struct oa_heap *heap, const struct oa_binding *binding,
                            struct oa_order *order);
 
@@ -23,7 +23,7 @@ bool oa_take_back_further(void *pointer, const char *action, uint64_t handle, co
 static inline bool oa_take_back(void *pointer, const char *action, uint64_t handle,
                                 const void *caller, struct oa_block *block)
 {
-    return OA_LIKELY(oa_block_at(pointer, block) && !block->heap->watch) ||
+    return OA_LIKELY(oa_block_at(pointer, block) && !block->heap->stats) ||
            oa_take_back_further(pointer, action, handle, caller, block);
 }
 

@@ -1,49 +1,94 @@
-/* The mutex of every layer. It spins briefly before it sleeps, since most holders stay for less
- * than a microsecond. allocator/process.c lists the order in which locks are taken. */
+/* The mutex of every layer, and the order in which mutexes may nest. It spins briefly before it
+ * sleeps, since most holders stay for less than a microsecond. */
 #ifndef OA_BASE_LOCK_H
 #define OA_BASE_LOCK_H
 
 #include <pthread.h>
 #include <stdbool.h>
 
+#include "base/assert.h"
 #include "base/bits.h"
 
-typedef pthread_mutex_t oa_mutex;
+/* A thread may wait for a lock only if all that it holds come earlier in this list. Debug builds
+ * check that. */
+enum oa_lock_rank {
+    OA_RANK_HWLOC_START,
+    OA_RANK_TOPOLOGY,
+    OA_RANK_STREAM_CACHE,
+    OA_RANK_PENDING_BLOCKS,
+    OA_RANK_SNAPSHOT,
+    OA_RANK_PLACEMENTS,
+    OA_RANK_SPACES,
+    OA_RANK_HANDLES,
+    OA_RANK_THREAD_CACHES,
+    OA_RANK_PAGE_HEAP_LIST,
+    OA_RANK_PAGE_HEAP,
+    OA_RANK_REGIONS,
+    OA_RANK_DRIVER,
+    OA_RANK_METADATA
+};
 
-#define OA_MUTEX_INITIALIZER PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
+typedef struct {
+    pthread_mutex_t mutex;
+    enum oa_lock_rank rank;
+} oa_mutex;
+
+#define OA_MUTEX(rank) {PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, rank}
 
 /* By the calling thread. While there are any, a malloc must not be served by ompalloc. */
 extern OA_HIDDEN OA_THREAD_LOCAL unsigned oa_locks_held;
 
-static inline void oa_mutex_init(oa_mutex *mutex)
+/* A bit for each rank that the calling thread holds. Only debug builds keep it. */
+extern OA_HIDDEN OA_THREAD_LOCAL unsigned oa_ranks_held;
+
+static inline void oa_mutex_init(oa_mutex *mutex, enum oa_lock_rank rank)
 {
-    *mutex = (oa_mutex)OA_MUTEX_INITIALIZER;
+    *mutex = (oa_mutex)OA_MUTEX(rank);
+}
+
+/* For OA_ASSERT. */
+static inline bool oa_holds(enum oa_lock_rank rank)
+{
+    return oa_ranks_held >> rank & 1;
+}
+
+static inline bool oa_count_lock(const oa_mutex *mutex, bool is_taken)
+{
+    oa_locks_held += is_taken;
+    if (OA_DEBUG)
+        oa_ranks_held |= (unsigned)is_taken << mutex->rank;
+    return is_taken;
 }
 
 static inline void oa_lock(oa_mutex *mutex)
 {
-    pthread_mutex_lock(mutex);
-    oa_locks_held++;
+    OA_ASSERT(oa_ranks_held >> mutex->rank == 0);
+    oa_count_lock(mutex, pthread_mutex_lock(&mutex->mutex) == 0);
+}
+
+/* Before a fork, one thread takes all the locks of a rank, always in the same order. */
+static inline void oa_lock_for_fork(oa_mutex *mutex)
+{
+    OA_ASSERT(oa_ranks_held >> mutex->rank <= 1);
+    oa_count_lock(mutex, pthread_mutex_lock(&mutex->mutex) == 0);
 }
 
 static inline bool oa_lock_until(oa_mutex *mutex, const struct timespec *deadline)
 {
-    bool locked = pthread_mutex_timedlock(mutex, deadline) == 0;
-    oa_locks_held += locked;
-    return locked;
+    return oa_count_lock(mutex, pthread_mutex_timedlock(&mutex->mutex, deadline) == 0);
 }
 
 static inline bool oa_try_lock(oa_mutex *mutex)
 {
-    bool is_taken = pthread_mutex_trylock(mutex) == 0;
-    oa_locks_held += is_taken;
-    return is_taken;
+    return oa_count_lock(mutex, pthread_mutex_trylock(&mutex->mutex) == 0);
 }
 
 static inline void oa_unlock(oa_mutex *mutex)
 {
     oa_locks_held--;
-    pthread_mutex_unlock(mutex);
+    if (OA_DEBUG)
+        oa_ranks_held &= ~(1U << mutex->rank);
+    pthread_mutex_unlock(&mutex->mutex);
 }
 
 /* These go around calls such as open, read and write, at which pthread_cancel would end a thread
@@ -60,7 +105,8 @@ static inline void oa_cancellation_resume(int before)
     pthread_setcancelstate(before, NULL);
 }
 
-/* oa_lock before a fork and oa_unlock after it. Each module applies it to all its locks. */
+/* oa_lock_for_fork before a fork and oa_unlock after it. Each module applies it to all its locks.
+ */
 typedef void oa_lock_action(oa_mutex *mutex);
 
 #endif

@@ -1,8 +1,9 @@
 #include "heap/block.h"
 
+#include "gpu/stream_cache.h"
 #include "heap/cache.h"
+#include "heap/large.h"
 #include "heap/page_map.h"
-#include "heap/parking.h"
 #include "heap/pressure.h"
 
 /* ---- Pools ---- */
@@ -13,11 +14,11 @@ static bool charge(struct oa_heap *heap, struct oa_lane **lane, size_t bytes)
     if (!heap->pooled || bytes == 0)
         return true;
     enum oa_charge result =
-        oa_budget_charge(&heap->account->budget, bytes, *lane ? &(*lane)->credit : NULL);
+        oa_budget_charge(&heap->pool->budget, bytes, *lane ? &(*lane)->credit : NULL);
     if (result != OA_CHARGE_NEEDS_RECALL)
         return result == OA_CHARGED;
     oa_cache_close_lane(*lane);
-    bool charged = oa_account_recall_and_charge(heap->account, bytes);
+    bool charged = oa_pool_recall_and_charge(heap->pool, bytes);
     *lane = oa_cache_open_lane(heap);
     return charged;
 }
@@ -27,8 +28,8 @@ static void refund(struct oa_heap *heap, struct oa_lane *lane, size_t bytes)
     if (!heap->pooled || bytes == 0)
         return;
     /* Credit in another thread's own pool could never be spent here. */
-    bool may_borrow = lane && (heap->account->seat == 0 || lane->handle != 0);
-    oa_budget_refund(&heap->account->budget, bytes, may_borrow ? &lane->credit : NULL);
+    bool may_borrow = lane && (heap->pool->seat == 0 || lane->handle != 0);
+    oa_budget_refund(&heap->pool->budget, bytes, may_borrow ? &lane->credit : NULL);
 }
 
 static void refund_outside_cache(struct oa_heap *heap, size_t bytes)
@@ -60,10 +61,10 @@ static oa_status take_small(struct oa_heap *heap, struct oa_lane *lane,
         status = oa_lane_pop(lane, size_class, effort, &ticket);
         oa_cache_close_lane(lane);
     } else {
-        struct oa_arena *arena = oa_arena_for(heap, oa_own_cache->shard, 0);
+        struct oa_central *central = oa_central_for(heap, oa_own_cache->shard, 0);
         size_t count = 1;
-        status = arena ? oa_arena_take_small(arena, size_class, effort, &ticket, &count)
-                       : OA_OUT_OF_MEMORY;
+        status = central ? oa_central_take_small(central, size_class, effort, &ticket, &count)
+                         : OA_OUT_OF_MEMORY;
     }
     if (status == OA_OK) {
         oa_tag_set(ticket.tag, heap->pooled, request->size);
@@ -76,17 +77,17 @@ static oa_status take_extent(struct oa_heap *heap, struct oa_lane *lane,
                              const struct oa_block_request *request, void **block, bool *zeroed)
 {
     bool medium = request->size < OA_LARGE_MIN;
-    struct oa_arena *arena = lane && medium ? lane->arena : NULL;
-    if (!arena) {
-        arena = oa_arena_for(heap, oa_own_cache->shard, request->size);
+    struct oa_central *central = lane && medium ? lane->central : NULL;
+    if (!central) {
+        central = oa_central_for(heap, oa_own_cache->shard, request->size);
         if (lane && medium)
-            lane->arena = arena;
+            lane->central = central;
     }
     oa_cache_close_lane(lane);
-    if (!arena)
+    if (!central)
         return OA_OUT_OF_MEMORY;
-    return oa_arena_take_block(arena, request->size, request->alignment, request->growing, block,
-                               zeroed);
+    return oa_large_alloc(central, request->size, request->alignment, request->growing, block,
+                          zeroed);
 }
 
 static bool trimming_may_help(oa_status status)
@@ -98,23 +99,23 @@ static bool trimming_may_help(oa_status status)
 static void trim(bool unreachable_too)
 {
     oa_caches_empty();
-    oa_sources_purge(unreachable_too);
+    oa_page_heaps_purge(unreachable_too);
 }
 
 static oa_status alloc_small(struct oa_heap *heap, struct oa_lane *lane,
                              const struct oa_block_request *request, void **block)
 {
-    oa_status standing = oa_pressure_standing_refusal(heap->source);
+    oa_status standing = oa_pressure_standing_refusal(heap->backend);
     if (OA_UNLIKELY(standing != OA_OK))
         return take_small(heap, lane, request, OA_EFFORT_EXISTING, block) == OA_OK ? OA_OK
                                                                                    : standing;
     oa_status status = take_small(heap, lane, request, OA_EFFORT_USUAL, block);
     if (trimming_may_help(status)) {
-        trim(heap->source->provider->unreachable);
+        trim(heap->backend->provider->unreachable);
         status = take_small(heap, NULL, request, OA_EFFORT_FRUGAL, block);
     }
     if (status != OA_OK)
-        oa_pressure_note_refusal(heap->source, status);
+        oa_pressure_note_refusal(heap->backend, status);
     return status;
 }
 
@@ -124,7 +125,7 @@ static oa_status alloc_extent(struct oa_heap *heap, struct oa_lane *lane,
     oa_status status = take_extent(heap, lane, request, block, zeroed);
     if (!trimming_may_help(status))
         return status;
-    trim(heap->source->provider->unreachable);
+    trim(heap->backend->provider->unreachable);
     return take_extent(heap, NULL, request, block, zeroed);
 }
 
@@ -156,16 +157,16 @@ oa_status oa_block_alloc(struct oa_heap *heap, const struct oa_block_request *re
     /* One try follows even if nothing was left to free, since another thread may just have. */
     for (bool may_be_more = true;;) {
         oa_status status = charge_and_take(heap, request, block, zeroed);
-        if (OA_LIKELY(status == OA_OK) || !may_be_more || !oa_parking_is_used() ||
+        if (OA_LIKELY(status == OA_OK) || !may_be_more || !oa_stream_cache_is_used() ||
             (status != OA_POOL_FULL && !trimming_may_help(status)))
             return status;
-        may_be_more = oa_parking_relieve(heap, request->size, status);
+        may_be_more = oa_stream_cache_relieve(heap, request->size, status);
     }
 }
 
 void oa_blocks_trim(void)
 {
-    oa_parking_trim();
+    oa_stream_cache_trim();
     trim(true);
 }
 
@@ -174,8 +175,8 @@ void oa_blocks_trim(void)
 static bool describe(struct oa_extent *extent, const char *address, struct oa_block *block)
 {
     if (extent->state == OA_EXTENT_BLOCK) {
-        size_t size = extent->heap->pooled ? extent->requested : extent->size;
-        *block = (struct oa_block){extent->base, size, extent->heap, extent, NULL};
+        size_t size = extent->heap->pooled ? extent->requested : oa_large_usable_size(extent);
+        *block = (struct oa_block){oa_large_start(extent), size, extent->heap, extent, NULL};
         return true;
     }
     if (extent->state != OA_EXTENT_SLAB)
@@ -214,7 +215,7 @@ enum oa_pointer_kind oa_block_around(const void *pointer, struct oa_block *block
     if (oa_block_at(pointer, block))
         return OA_POINTER_LIVE;
     struct search search = {pointer, block, OA_POINTER_FOREIGN};
-    oa_sources_visit_extent(pointer, examine, &search);
+    oa_page_heaps_visit_extent(pointer, examine, &search);
     return search.kind;
 }
 
@@ -224,7 +225,7 @@ bool oa_block_free(const struct oa_block *block, size_t kept)
 {
     struct oa_heap *heap = block->heap;
     if (!block->tag) {
-        if (!oa_arena_put_block(block->extent))
+        if (!oa_large_free(block->extent))
             return false;
         refund_outside_cache(heap, block->size - kept);
         return true;
@@ -235,18 +236,18 @@ bool oa_block_free(const struct oa_block *block, size_t kept)
     if (lane)
         oa_lane_push(lane, block->extent->size_class, ticket);
     else
-        oa_arenas_put_small(&ticket, 1);
+        oa_centrals_put_small(&ticket, 1);
     refund(heap, lane, block->size - kept);
     oa_cache_close_lane(lane);
     /* A refusal leaves every stack without room, so the first free after it comes this way. */
-    oa_pressure_note_release(heap->source);
+    oa_pressure_note_release(heap->backend);
     return true;
 }
 
 bool oa_block_set_live(const struct oa_block *block, bool live)
 {
     if (!block->tag)
-        return oa_arena_set_block_live(block->extent, live);
+        return oa_large_set_live(block->extent, live);
     oa_tag_set(block->tag, block->heap->pooled, live ? block->size : 0);
     return true;
 }
@@ -263,22 +264,22 @@ static bool worth_staying(const struct oa_block *block, size_t size, size_t alig
     return last_byte >= OA_MAP_PAGE / 2;
 }
 
-bool oa_block_resize(const struct oa_block *block, size_t size, size_t alignment)
+void *oa_block_resize(const struct oa_block *block, size_t size, size_t alignment)
 {
     struct oa_heap *heap = block->heap;
     if (!worth_staying(block, size, alignment))
-        return false;
+        return NULL;
     size_t growth = size - oa_min(size, block->size);
     if (heap->pooled) {
         struct oa_lane *lane = oa_cache_open_lane(heap);
         bool charged = charge(heap, &lane, growth);
         oa_cache_close_lane(lane);
         if (!charged)
-            return false;
+            return NULL;
     }
     if (block->tag)
         oa_tag_set(block->tag, heap->pooled, size);
-    bool resized = block->tag || oa_arena_resize_block(block->extent, size);
+    void *resized = block->tag ? block->base : oa_large_resize(block->extent, size, alignment);
     refund_outside_cache(heap, resized ? block->size + growth - size : growth);
     return resized;
 }

@@ -43,8 +43,8 @@ bool oa_block_free(const struct oa_block *block, size_t kept);
  * thread has just freed it. */
 bool oa_block_set_live(const struct oa_block *block, bool live);
 
-/* Changes the size without moving the block, or returns false. */
-bool oa_block_resize(const struct oa_block *block, size_t size, size_t alignment);
+/* Changes the size without copying the block, and returns its address. NULL if it cannot. */
+void *oa_block_resize(const struct oa_block *block, size_t size, size_t alignment);
 
 /* Gives all parked and cached blocks and retained memory back to the providers. */
 void oa_blocks_trim(void);

@@ -16,7 +16,7 @@ static struct {
     struct oa_cache *summoned;
     unsigned live_count;
     uint32_t seats, serials;
-} registry = {.lock = OA_MUTEX_INITIALIZER,
+} registry = {.lock = OA_MUTEX(OA_RANK_THREAD_CACHES),
               .live = OA_LIST_INITIALIZER(registry.live),
               .spare = OA_LIST_INITIALIZER(registry.spare)};
 

@@ -1,7 +1,7 @@
 /* An extent is a run of pages inside a region: free, one block, or a slab of small blocks. Its
  * record lies outside the memory that it describes, which the heap never reads or writes.
  *
- * The lock of the region's store guards the record. While the extent is in use, its first cache
+ * The lock of the region's page heap guards the record. While the extent is in use, its first cache
  * line changes only at the hands of the block's owner, so a free reads it without the lock. */
 #ifndef OA_HEAP_EXTENT_H
 #define OA_HEAP_EXTENT_H
@@ -35,18 +35,21 @@ struct oa_extent {
     uint32_t bin_offset, lane_offset;
     uint16_t size_class, block_size;
     size_t size;
-    struct oa_arena *arena;
+    struct oa_central *central;
     struct oa_region *region;
 
-    struct oa_list by_size; /* in the store's free set, or the arena's slabs with room */
-    struct oa_list by_age;  /* in the store's dirty extents, or all of the arena's */
+    struct oa_list by_size; /* in the page heap's free set, or the central list's slabs with room */
+    struct oa_list by_age;  /* in the page heap's dirty extents, or all of the central list's */
     size_t requested;       /* a block's size as it was asked for */
     enum oa_extent_state state;
     union {
         struct {
             uint16_t block_count, free_count;
         };
-        bool moved; /* a block that is no longer where its provider put it */
+        struct {
+            uint16_t offset; /* of a large block in its extent */
+            bool moved;      /* it is no longer where its provider put it */
+        };
     };
 
     /* A bit for each block of a slab that is neither live nor in a thread's cache. It points to

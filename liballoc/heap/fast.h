@@ -105,7 +105,7 @@ OA_INLINE bool oa_fast_push_pooled(struct oa_lane *lane, const struct oa_extent 
     return done;
 }
 
-/* For a live block of a watched heap, whose slabs lead to no bin. Clears its note. */
+/* For a live block of a observed heap, whose slabs lead to no bin. Clears its note. */
 OA_INLINE bool oa_fast_put(const struct oa_extent *slab, void *block, struct oa_note *note,
                            bool pooled)
 {

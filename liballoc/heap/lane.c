@@ -45,7 +45,7 @@ void oa_lane_init(struct oa_lane *lane, struct oa_cache *cache, struct oa_heap *
     lane->pooled = heap->pooled;
     lane->cache = cache;
     oa_list_append(&cache->lanes, &lane->in_cache);
-    oa_list_append(&heap->account->lanes, &lane->in_account);
+    oa_list_append(&heap->pool->lanes, &lane->in_pool);
 }
 
 void oa_lane_destroy(struct oa_lane *lane)
@@ -53,11 +53,11 @@ void oa_lane_destroy(struct oa_lane *lane)
     oa_lane_empty(lane);
     oa_lane_unbind(lane);
     if (lane->pooled)
-        oa_budget_settle(&lane->heap->account->budget, &lane->credit);
+        oa_budget_settle(&lane->heap->pool->budget, &lane->credit);
     oa_list_remove(&lane->in_cache);
-    oa_list_remove(&lane->in_account);
+    oa_list_remove(&lane->in_pool);
     lane->heap = NULL;
-    lane->arena = NULL;
+    lane->central = NULL;
 }
 
 void oa_lane_unbind(struct oa_lane *lane)
@@ -113,7 +113,7 @@ static void resize_stack(struct oa_lane *lane, unsigned size_class, size_t capac
 static size_t flush(struct oa_bin *bin, size_t count)
 {
     struct oa_ticket *bottom = bottom_of(bin);
-    size_t held = oa_arenas_put_small(bottom, count);
+    size_t held = oa_centrals_put_small(bottom, count);
     bin->top -= count;
     memmove(bottom, bottom + count, count_of(bin) * sizeof *bottom);
     return held;
@@ -177,14 +177,14 @@ oa_status oa_lane_pop(struct oa_lane *lane, unsigned size_class, enum oa_effort 
 {
     struct oa_bin *bin = &lane->bins[size_class];
     if (oa_bin_is_empty(bin)) {
-        if (!lane->arena && !(lane->arena = oa_arena_for(lane->heap, lane->cache->shard, 0)))
+        if (!lane->central && !(lane->central = oa_central_for(lane->heap, lane->cache->shard, 0)))
             return OA_OUT_OF_MEMORY;
         lane->draining &= ~(UINT64_C(1) << size_class);
         if (effort == OA_EFFORT_USUAL)
             grow(lane, size_class);
         size_t count = oa_max(capacity_of(bin) / 2, 1);
-        oa_status status = oa_arena_take_small(lane->arena, size_class, effort,
-                                               bin->top ? bin->top : ticket, &count);
+        oa_status status = oa_central_take_small(lane->central, size_class, effort,
+                                                 bin->top ? bin->top : ticket, &count);
         if (status != OA_OK || !bin->top)
             return status;
         /* Blocks leave in order of address, which the CPU's prefetcher follows best. */
@@ -220,5 +220,5 @@ void oa_lane_push(struct oa_lane *lane, unsigned size_class, struct oa_ticket ti
     if (bin->top)
         *bin->top++ = ticket;
     else
-        oa_arenas_put_small(&ticket, 1);
+        oa_centrals_put_small(&ticket, 1);
 }

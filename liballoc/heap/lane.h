@@ -12,7 +12,7 @@
 #ifndef OA_HEAP_LANE_H
 #define OA_HEAP_LANE_H
 
-#include "heap/arena.h"
+#include "heap/central.h"
 
 #define OA_CACHE_LIMIT (2 * OA_MIB)
 
@@ -51,10 +51,10 @@ struct oa_lane {
     uint64_t handle; /* zero if not bound */
     struct oa_heap *heap;
     struct oa_cache *cache;
-    struct oa_arena *arena;
+    struct oa_central *central;
     size_t room;       /* bytes that the stacks can hold */
     uint64_t draining; /* a bit for each class that has shrunk since its last refill */
-    struct oa_list in_cache, in_account;
+    struct oa_list in_cache, in_pool;
 };
 
 _Static_assert(sizeof(struct oa_bin) == OA_BIN_BYTES && offsetof(struct oa_lane, bins) == 0,

@@ -41,7 +41,7 @@ static size_t first_offset(unsigned index)
 void oa_metadata_init(void)
 {
     for (struct pool *pool = pools; pool < pools + POOL_COUNT; pool++) {
-        oa_mutex_init(&pool->lock);
+        oa_mutex_init(&pool->lock, OA_RANK_METADATA);
         for (unsigned index = 0; index < SIZE_COUNT; index++)
             oa_list_init(&pool->with_room[index]);
     }

@@ -43,7 +43,7 @@ static size_t page_of(const char *address)
 
 static oa_map_entry *entry_of(size_t page)
 {
-    /* Relaxed: this thread, or one before it under the store's lock, has covered the page. */
+    /* Relaxed: this thread, or one before it under the page heap's lock, has covered the page. */
     return atomic_load_explicit(&oa_page_map_root[page / LEAF_ENTRIES], memory_order_relaxed) +
            page % LEAF_ENTRIES;
 }

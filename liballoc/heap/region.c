@@ -11,7 +11,7 @@ static struct {
     oa_mutex lock;
     struct oa_region **regions;
     size_t count, bytes;
-} sorted = {.lock = OA_MUTEX_INITIALIZER};
+} sorted = {.lock = OA_MUTEX(OA_RANK_REGIONS)};
 
 /* The position of the first region that starts at or below ADDRESS. */
 static size_t position_of(uintptr_t address)
@@ -67,7 +67,7 @@ static void remove_from_index(const struct oa_region *region)
     oa_unlock(&sorted.lock);
 }
 
-oa_status oa_region_map(struct oa_provider *provider, struct oa_store *store, size_t size,
+oa_status oa_region_map(struct oa_provider *provider, struct oa_page_heap *page_heap, size_t size,
                         size_t alignment, bool large, struct oa_region **region)
 {
     void *base;
@@ -76,7 +76,7 @@ oa_status oa_region_map(struct oa_provider *provider, struct oa_store *store, si
         return status;
     *region = oa_metadata_alloc(0, sizeof **region);
     if (*region) {
-        **region = (struct oa_region){.base = base, .size = size, .store = store};
+        **region = (struct oa_region){.base = base, .size = size, .page_heap = page_heap};
         if (oa_page_map_cover(base, size) && add_to_index(*region))
             return OA_OK;
     }
@@ -87,7 +87,7 @@ oa_status oa_region_map(struct oa_provider *provider, struct oa_store *store, si
 
 void oa_region_unmap(struct oa_provider *provider, struct oa_region *region)
 {
-    /* The provider comes last: after it, another store may get these addresses. */
+    /* The provider comes last: after it, another page heap may get these addresses. */
     remove_from_index(region);
     oa_page_map_release(region->base, region->size);
     provider->operations->unmap(provider, region->base, region->size);
@@ -101,8 +101,8 @@ bool oa_region_find(const void *base, size_t size, struct oa_region *found)
     const struct oa_region *region = at < sorted.count ? sorted.regions[at] : NULL;
     bool overlaps = region && (uintptr_t)region->base + region->size > (uintptr_t)base;
     if (overlaps)
-        *found =
-            (struct oa_region){.base = region->base, .size = region->size, .store = region->store};
+        *found = (struct oa_region){
+            .base = region->base, .size = region->size, .page_heap = region->page_heap};
     oa_unlock(&sorted.lock);
     return overlaps;
 }

@@ -10,16 +10,17 @@
 struct oa_region {
     char *base;
     size_t size;
-    struct oa_store *store;
-    struct oa_list in_store;
+    struct oa_page_heap *page_heap;
+    struct oa_list in_page_heap;
 };
 
-/* Both are called with the store's lock held. */
-oa_status oa_region_map(struct oa_provider *provider, struct oa_store *store, size_t size,
+/* Both are called with the page heap's lock held. */
+oa_status oa_region_map(struct oa_provider *provider, struct oa_page_heap *page_heap, size_t size,
                         size_t alignment, bool large, struct oa_region **region);
 void oa_region_unmap(struct oa_provider *provider, struct oa_region *region);
 
-/* Copies out a region that overlaps the range. It may be gone by the time its store is locked. */
+/* Copies out a region that overlaps the range. It may be gone by the time its page heap is locked.
+ */
 bool oa_region_find(const void *base, size_t size, struct oa_region *found);
 
 void oa_regions_each_lock(oa_lock_action *action);

@@ -55,7 +55,7 @@ OA_INLINE bool oa_slab_locate(const struct oa_extent *slab, const void *address,
  * locked and placed memory is paid for whether or not it is touched. */
 size_t oa_slab_size(unsigned size_class, unsigned existing, size_t page_size);
 
-/* The rest need the store's lock. */
+/* The rest need the page heap's lock. */
 
 /* Turns a taken extent into a slab with every block free. False without memory. */
 bool oa_slab_format(struct oa_extent *slab, unsigned size_class, unsigned tag_shift,

@@ -11,7 +11,7 @@
 
 enum { PATIENCE_SECONDS = 3 };
 
-static oa_mutex starting = OA_MUTEX_INITIALIZER, loading = OA_MUTEX_INITIALIZER;
+static oa_mutex starting = OA_MUTEX(OA_RANK_HWLOC_START), loading = OA_MUTEX(OA_RANK_TOPOLOGY);
 
 /* Stored with release and loaded with acquire, so that the machine is complete when it is seen. */
 static _Atomic enum { NOT_STARTED, STARTED, LOADED, LOST } state;

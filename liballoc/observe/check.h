@@ -6,9 +6,9 @@
 #ifndef OA_OBSERVE_CHECK_H
 #define OA_OBSERVE_CHECK_H
 
-#include "observe/note.h"
+#include "observe/block_info.h"
 
-/* Before anything is watched. */
+/* Before anything is observed. */
 void oa_check_start(bool aborts);
 
 static inline bool oa_is_checking(void)
@@ -35,7 +35,7 @@ void oa_check_quarantine(const struct oa_block *block, const void *pointer, uint
 bool oa_check_drain(uint64_t owner);
 
 /* Reads the guards of an allocator's live blocks. */
-void oa_check_all(oa_account_list *accounts, const void *caller);
+void oa_check_all(oa_pool_list *pools, const void *caller);
 
 /* From the library's constructor: the same for all allocators at exit. */
 void oa_check_prepare(void);

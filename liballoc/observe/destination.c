@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "observe/ledger.h"
+#include "observe/snapshot.h"
 
 #define EXTENSION ".json"
 
@@ -52,12 +52,12 @@ void oa_destination_set(struct oa_text file)
 {
     const char *run = getenv(OA_RUN_VARIABLE);
     if (run && *run && strspn(run, "0123456789-") == strlen(run)) {
-        (void)snprintf(oa_ledger->run, sizeof oa_ledger->run, "%s", run);
+        (void)snprintf(oa_snapshot->run, sizeof oa_snapshot->run, "%s", run);
         is_first = strtol(run, NULL, 10) == getpid();
     } else {
-        oa_run_name(oa_ledger->run, sizeof oa_ledger->run);
+        oa_run_name(oa_snapshot->run, sizeof oa_snapshot->run);
     }
-    oa_ledger->rank = find_rank();
+    oa_snapshot->rank = find_rank();
     if (file.length == 0)
         return;
     /* The program may change its folder. */
@@ -73,7 +73,7 @@ void oa_destination_set(struct oa_text file)
 
 void oa_destination_share_run(void)
 {
-    (void)setenv(OA_RUN_VARIABLE, oa_ledger->run, 0);
+    (void)setenv(OA_RUN_VARIABLE, oa_snapshot->run, 0);
 }
 
 static void name_file(bool with_process)
@@ -82,11 +82,11 @@ static void name_file(bool with_process)
     if (length > extension && strcmp(wanted + length - extension, EXTENSION) == 0)
         length -= extension;
     char rank[24] = "", process[24] = "";
-    if (oa_ledger->rank >= 0)
-        (void)snprintf(rank, sizeof rank, ".rank%d", oa_ledger->rank);
+    if (oa_snapshot->rank >= 0)
+        (void)snprintf(rank, sizeof rank, ".rank%d", oa_snapshot->rank);
     if (with_process)
         (void)snprintf(process, sizeof process, ".pid%d", (int)getpid());
-    (void)snprintf(oa_ledger->path, sizeof oa_ledger->path, "%.*s%s%s%.5s", (int)length, wanted,
+    (void)snprintf(oa_snapshot->path, sizeof oa_snapshot->path, "%.*s%s%s%.5s", (int)length, wanted,
                    rank, process, wanted + length);
 }
 
@@ -98,15 +98,15 @@ static int claim_file(void)
     int length = snprintf(claim, sizeof claim,
                           "{\"format\": \"%s\", \"version\": %d, \"run\": \"%s\", "
                           "\"unfinished\": %d}\n",
-                          OA_REPORT_FORMAT, OA_REPORT_VERSION, oa_ledger->run, (int)getpid());
-    int file = open(oa_ledger->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+                          OA_REPORT_FORMAT, OA_REPORT_VERSION, oa_snapshot->run, (int)getpid());
+    int file = open(oa_snapshot->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (file < 0)
         return errno;
     /* Some cluster file systems have no locks, and then only two claims at one instant can clash.
      */
     (void)flock(file, LOCK_EX);
     int error = 0;
-    if (read(file, found, sizeof found - 1) > 0 && strstr(found, oa_ledger->run) &&
+    if (read(file, found, sizeof found - 1) > 0 && strstr(found, oa_snapshot->run) &&
         strcmp(found, claim) != 0)
         error = EEXIST;
     else if (ftruncate(file, 0) != 0 || pwrite(file, claim, (size_t)length, 0) < 0)
@@ -117,7 +117,7 @@ static int claim_file(void)
 
 void oa_destination_claim(void)
 {
-    (void)snprintf(oa_ledger->path, sizeof oa_ledger->path, "%s", wanted);
+    (void)snprintf(oa_snapshot->path, sizeof oa_snapshot->path, "%s", wanted);
     if (wanted[0] == '\0' || oa_path_is_stream(wanted))
         return;
     name_file(is_forked);
@@ -127,9 +127,9 @@ void oa_destination_claim(void)
         error = claim_file();
     }
     if (error != 0) {
-        oa_warn("cannot write '%s': %s; the report will go to stderr", oa_ledger->path,
+        oa_warn("cannot write '%s': %s; the report will go to stderr", oa_snapshot->path,
                 strerrordesc_np(error));
-        oa_ledger->path[0] = '\0';
+        oa_snapshot->path[0] = '\0';
     }
 }
 

@@ -18,7 +18,7 @@ void oa_run_name(char *name, size_t size);
 /* Such as a pipe or /dev/stdout, which all processes write to in turn. */
 bool oa_path_is_stream(const char *path);
 
-/* The rest need an open ledger, and fill in its run, rank and path. Empty text means stderr. */
+/* The rest need an open snapshot, and fill in its run, rank and path. Empty text means stderr. */
 void oa_destination_set(struct oa_text file);
 void oa_destination_share_run(void);
 void oa_destination_claim(void);

@@ -3,27 +3,27 @@ libcore_la_CPPFLAGS += -DBINDIR='"$(bindir)"' \
 	-DLIBDIR_TO_BINDIR='"$(LIBDIR_TO_BINDIR)"'
 LIBDIR_TO_BINDIR = $(shell realpath -ms --relative-to='$(libdir)' '$(bindir)')
 libcore_la_SOURCES += \
+	liballoc/observe/block_info.h \
 	liballoc/observe/check.c \
 	liballoc/observe/check.h \
 	liballoc/observe/destination.c \
 	liballoc/observe/destination.h \
-	liballoc/observe/ledger.c \
-	liballoc/observe/ledger.h \
-	liballoc/observe/note.h \
 	liballoc/observe/publish.c \
 	liballoc/observe/publish.h \
+	liballoc/observe/shadow.h \
+	liballoc/observe/snapshot.c \
+	liballoc/observe/snapshot.h \
 	liballoc/observe/stack.c \
 	liballoc/observe/stack.h \
+	liballoc/observe/stats.h \
 	liballoc/observe/survey.c \
 	liballoc/observe/survey.h \
 	liballoc/observe/tally.c \
 	liballoc/observe/tally.h \
-	liballoc/observe/twin.h \
 	liballoc/observe/variables.c \
-	liballoc/observe/variables.h \
-	liballoc/observe/watch.h
+	liballoc/observe/variables.h
 
-# All that lies between a program and its blocks' twins. AddressSanitizer follows frame pointers to
+# All that lies between a program and its blocks' shadows. AddressSanitizer follows frame pointers to
 # say where a block was allocated and freed; the rest of the library is faster without them.
 noinst_LTLIBRARIES += libframed.la
 libcore_la_LIBADD += libframed.la
@@ -35,5 +35,5 @@ libframed_la_SOURCES = \
 	liballoc/allocator/general.c \
 	liballoc/allocator/lifecycle.c \
 	liballoc/allocator/watched.c \
-	liballoc/observe/twin.c \
-	liballoc/observe/watch.c
+	liballoc/observe/shadow.c \
+	liballoc/observe/stats.c

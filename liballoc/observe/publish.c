@@ -60,7 +60,7 @@ static void choose_variables(char *chosen[static MOST_VARIABLES + 1])
 static int run_command(int file, bool *succeeded)
 {
     char option[32], *variables[MOST_VARIABLES + 1];
-    (void)snprintf(option, sizeof option, "--ledger=%d", file);
+    (void)snprintf(option, sizeof option, "--snapshot=%d", file);
     choose_variables(variables);
     pid_t child;
     int status = 0, error = posix_spawn(&child, command, NULL, NULL,
@@ -73,27 +73,29 @@ static int run_command(int file, bool *succeeded)
 }
 
 /* A thread that is interrupted inside ompalloc may hold any lock, and then takes none. */
-static int copy_ledger(int signal, int only_problem)
+static int copy_snapshot(int signal, int only_problem)
 {
     bool may_lock = oa_locks_held == 0 && !atomic_load(&oa_own_cache->busy);
-    struct oa_ledger *ledger = oa_ledger;
+    struct oa_snapshot *snapshot = oa_snapshot;
     if (may_lock)
-        oa_lock(&oa_ledger_lock);
-    for (uint32_t i = 0; may_lock && only_problem < 0 && i < ledger->watch_count; i++)
-        oa_survey_if_at_peak(&ledger->watches[i], oa_watch_level(&ledger->watches[i]).live);
+        oa_lock(&oa_snapshot_lock);
+    for (uint32_t i = 0; may_lock && only_problem < 0 && i < snapshot->allocator_count; i++)
+        oa_survey_if_at_peak(&snapshot->allocators[i],
+                             oa_stats_level(&snapshot->allocators[i]).live);
     oa_tallies_settle();
-    (void)snprintf(ledger->program, sizeof ledger->program, "%s", program_invocation_short_name);
-    ledger->process = getpid();
-    ledger->signal = signal;
-    ledger->only_problem = only_problem;
-    int file = memfd_create("ompalloc-ledger", 0), error = errno;
-    if (file >= 0 && !oa_ledger_write(file)) {
+    (void)snprintf(snapshot->program, sizeof snapshot->program, "%s",
+                   program_invocation_short_name);
+    snapshot->process = getpid();
+    snapshot->signal = signal;
+    snapshot->only_problem = only_problem;
+    int file = memfd_create("ompalloc-snapshot", 0), error = errno;
+    if (file >= 0 && !oa_snapshot_write(file)) {
         error = errno;
         close(file);
         file = -1;
     }
     if (may_lock)
-        oa_unlock(&oa_ledger_lock);
+        oa_unlock(&oa_snapshot_lock);
     errno = error;
     return file;
 }
@@ -102,7 +104,7 @@ static bool hand_over(int signal, int only_problem)
 {
     bool succeeded = false;
     int saved_errno = errno, cancellation = oa_cancellation_pause();
-    int file = copy_ledger(signal, only_problem);
+    int file = copy_snapshot(signal, only_problem);
     int error = file < 0 ? errno : run_command(file, &succeeded);
     if (error != 0 && only_problem < 0)
         oa_warn("no report: cannot %s %s: %s", file < 0 ? "make a file in memory for" : "run",
@@ -189,7 +191,7 @@ bool oa_publish_is_requested(void)
 
 void oa_publish_prepare(void)
 {
-    if (!is_requested && !oa_ledger->checked)
+    if (!is_requested && !oa_snapshot->checked)
         return;
     find_command();
     oa_stacks_prepare();

@@ -1,17 +1,17 @@
-/* Getting the ledger to the user: when a report is due, which file it goes to, and running the
+/* Getting the snapshot to the user: when a report is due, which file it goes to, and running the
  * ompalloc command on it. */
 #ifndef OA_OBSERVE_PUBLISH_H
 #define OA_OBSERVE_PUBLISH_H
 
 #include "base/text.h"
 
-/* Asks for a report at the end of the run: in FILE, or on stderr if that is empty. The ledger is
+/* Asks for a report at the end of the run: in FILE, or on stderr if that is empty. The snapshot is
  * open. */
 void oa_publish_request(struct oa_text file);
 
 bool oa_publish_is_requested(void);
 
-/* From the library's constructor, if the ledger is open: what is unsafe from inside malloc. */
+/* From the library's constructor, if the snapshot is open: what is unsafe from inside malloc. */
 void oa_publish_prepare(void);
 
 /* The process has used an allocator, and so will have a report. Shells and launchers never do. */
@@ -20,7 +20,7 @@ void oa_publish_begin(void);
 /* The run ends, by SIGNAL unless that is zero. Safe in a signal handler, and at most once. */
 void oa_publish_report(int signal);
 
-/* Tells of one of the ledger's problems. False if the command could not. */
+/* Tells of one of the snapshot's problems. False if the command could not. */
 bool oa_publish_problem(int index);
 
 void oa_publish_after_fork(void);

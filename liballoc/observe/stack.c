@@ -82,17 +82,17 @@ bool oa_module_around(uintptr_t address, struct oa_module *module)
 
 static uint8_t enter_module(const struct oa_module *module)
 {
-    oa_lock(&oa_ledger_lock);
+    oa_lock(&oa_snapshot_lock);
     uint32_t index = 1;
-    while (index < oa_ledger->module_count &&
-           (oa_ledger->modules[index].bias != module->bias ||
-            strcmp(oa_ledger->modules[index].path, module->path) != 0))
+    while (index < oa_snapshot->module_count &&
+           (oa_snapshot->modules[index].bias != module->bias ||
+            strcmp(oa_snapshot->modules[index].path, module->path) != 0))
         index++;
-    if (index == OA_LEDGER_MODULES)
+    if (index == OA_SNAPSHOT_MODULES)
         index = 0;
-    else if (index == oa_ledger->module_count)
-        oa_ledger->modules[oa_ledger->module_count++] = *module;
-    oa_unlock(&oa_ledger_lock);
+    else if (index == oa_snapshot->module_count)
+        oa_snapshot->modules[oa_snapshot->module_count++] = *module;
+    oa_unlock(&oa_snapshot_lock);
     return (uint8_t)index;
 }
 

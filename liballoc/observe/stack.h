@@ -1,9 +1,9 @@
 /* Call stacks, and the loaded files that their addresses lie in. None of these may be called with
- * the ledger's lock, since they enter the dynamic loader. */
+ * the snapshot's lock, since they enter the dynamic loader. */
 #ifndef OA_OBSERVE_STACK_H
 #define OA_OBSERVE_STACK_H
 
-#include "observe/ledger.h"
+#include "observe/snapshot.h"
 
 /* Loads the C library's unwinder, which is unsafe from inside malloc. Until then every stack has
  * one frame. */
@@ -12,7 +12,7 @@ void oa_stacks_prepare(void);
 /* The addresses from CALLER outwards; unless DEEP, which takes microseconds, only CALLER. */
 void oa_stack_capture(struct oa_stack *stack, const void *caller, bool deep);
 
-/* Fills in the modules, and enters new ones in the ledger. */
+/* Fills in the modules, and enters new ones in the snapshot. */
 void oa_stack_locate(struct oa_stack *stack);
 
 /* False if the address lies in no loaded file. */

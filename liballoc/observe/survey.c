@@ -20,28 +20,29 @@ static void visit_if_noted(const char *base, oa_block_visitor *visit, void *cont
         visit(&block, context);
 }
 
-static void visit_arena(struct oa_arena *arena, oa_block_visitor *visit, void *context)
+static void visit_central(struct oa_central *central, oa_block_visitor *visit, void *context)
 {
-    oa_store_lock(arena->store);
-    OA_LIST_EACH (link, &arena->extents) {
+    oa_page_heap_lock(central->page_heap);
+    OA_LIST_EACH (link, &central->extents) {
         const struct oa_extent *extent = OA_ITEM(link, struct oa_extent, by_age);
         size_t count = extent->state == OA_EXTENT_SLAB ? extent->block_count : 1;
         for (size_t i = 0; i < count; i++)
             visit_if_noted(extent->base + i * extent->block_size, visit, context);
     }
-    oa_store_unlock(arena->store);
+    oa_page_heap_unlock(central->page_heap);
 }
 
-void oa_visit_blocks(oa_account_list *accounts, oa_block_visitor *visit, void *context)
+void oa_visit_blocks(oa_pool_list *pools, oa_block_visitor *visit, void *context)
 {
-    /* Acquire, each: see where heap.c and arena.c extend the lists. */
-    for (struct oa_account *account = atomic_load_explicit(accounts, memory_order_acquire); account;
-         account = account->next)
-        for (struct oa_heap *heap = atomic_load_explicit(&account->heaps, memory_order_acquire);
-             heap; heap = heap->next)
-            for (struct oa_arena *arena = atomic_load_explicit(&heap->arenas, memory_order_acquire);
-                 arena && heap->watch; arena = arena->next)
-                visit_arena(arena, visit, context);
+    /* Acquire, each: see where heap.c and central list.c extend the lists. */
+    for (struct oa_pool *pool = atomic_load_explicit(pools, memory_order_acquire); pool;
+         pool = pool->next)
+        for (struct oa_heap *heap = atomic_load_explicit(&pool->heaps, memory_order_acquire); heap;
+             heap = heap->next)
+            for (struct oa_central *central =
+                     atomic_load_explicit(&heap->centrals, memory_order_acquire);
+                 central && heap->stats; central = central->next)
+                visit_central(central, visit, context);
 }
 
 /* ---- Locating ---- */
@@ -62,11 +63,11 @@ static int64_t *share_of(struct oa_spread *spread, int node)
     if (node < 0)
         return &spread->untouched;
     uint32_t slot = 0;
-    while (slot < oa_ledger->node_count && oa_ledger->node_numbers[slot] != node)
+    while (slot < oa_snapshot->node_count && oa_snapshot->node_numbers[slot] != node)
         slot++;
-    if (slot == oa_ledger->node_count && slot < OA_LEDGER_NODES)
-        oa_ledger->node_numbers[oa_ledger->node_count++] = node;
-    return slot < OA_LEDGER_NODES ? &spread->nodes[slot] : NULL;
+    if (slot == oa_snapshot->node_count && slot < OA_SNAPSHOT_NODES)
+        oa_snapshot->node_numbers[oa_snapshot->node_count++] = node;
+    return slot < OA_SNAPSHOT_NODES ? &spread->nodes[slot] : NULL;
 }
 
 /* Counts BYTES for the node at ADDRESS. END is how far it is worth looking ahead. */
@@ -90,7 +91,7 @@ static void sample(struct survey *survey, const char *address, const char *end, 
 static void locate(const struct oa_block *block, void *context)
 {
     struct survey *survey = context;
-    if (block->heap->source->provider->unreachable) {
+    if (block->heap->backend->provider->unreachable) {
         survey->spread.on_device += (int64_t)oa_noted_size(block);
         return;
     }
@@ -109,50 +110,50 @@ static void locate(const struct oa_block *block, void *context)
     }
 }
 
-static void take_survey(struct oa_watch *watch, int64_t live)
+static void take_survey(struct oa_stats *stats, int64_t live)
 {
     struct survey survey = {.spread.live = live,
                             .stride = (size_t)(live - 1) / oa_page_size() / MOST_SAMPLES + 1};
-    oa_visit_blocks(watch->accounts, locate, &survey);
+    oa_visit_blocks(stats->pools, locate, &survey);
     /* A second look at the same peak, for pages touched since, may come a little below it. */
-    bool replaces = live >= watch->widest.live || watch->widest.live == watch->spread.live;
-    if (survey.spread.live < watch->spread.live)
-        survey.spread.live = watch->spread.live;
-    watch->spread = survey.spread;
+    bool replaces = live >= stats->widest.live || stats->widest.live == stats->spread.live;
+    if (survey.spread.live < stats->spread.live)
+        survey.spread.live = stats->spread.live;
+    stats->spread = survey.spread;
     if (replaces)
-        watch->widest = survey.spread;
+        stats->widest = survey.spread;
 }
 
 /* ---- When ---- */
 
-int64_t oa_survey_threshold(const struct oa_watch *watch)
+int64_t oa_survey_threshold(const struct oa_stats *stats)
 {
-    if (!watch->accounts)
+    if (!stats->pools)
         return INT64_MAX;
-    return watch->spread.live + (watch->surveys < EAGER_SURVEYS ? 0 : watch->spread.live / SHARE);
+    return stats->spread.live + (stats->surveys < EAGER_SURVEYS ? 0 : stats->spread.live / SHARE);
 }
 
-static bool may_have_been_touched(const struct oa_watch *watch, int64_t live)
+static bool may_have_been_touched(const struct oa_stats *stats, int64_t live)
 {
-    return watch->accounts && live >= watch->spread.live - watch->spread.live / SHARE &&
-           watch->spread.untouched > live / SHARE;
+    return stats->pools && live >= stats->spread.live - stats->spread.live / SHARE &&
+           stats->spread.untouched > live / SHARE;
 }
 
-void oa_survey_if_due(struct oa_watch *watch, int64_t live, int64_t leaving)
+void oa_survey_if_due(struct oa_stats *stats, int64_t live, int64_t leaving)
 {
-    if (live > oa_survey_threshold(watch)) {
-        watch->surveys++;
-        watch->retries[0] = watch->retries[1] = 0;
-        take_survey(watch, live);
-    } else if (may_have_been_touched(watch, live) &&
-               oa_is_power_of_two(++watch->retries[leaving > live / SHARE])) {
-        take_survey(watch, live);
+    if (live > oa_survey_threshold(stats)) {
+        stats->surveys++;
+        stats->retries[0] = stats->retries[1] = 0;
+        take_survey(stats, live);
+    } else if (may_have_been_touched(stats, live) &&
+               oa_is_power_of_two(++stats->retries[leaving > live / SHARE])) {
+        take_survey(stats, live);
     }
 }
 
-void oa_survey_if_at_peak(struct oa_watch *watch, int64_t live)
+void oa_survey_if_at_peak(struct oa_stats *stats, int64_t live)
 {
-    if (watch->accounts && live > 0 &&
-        (live >= watch->spread.live || may_have_been_touched(watch, live)))
-        take_survey(watch, live);
+    if (stats->pools && live > 0 &&
+        (live >= stats->spread.live || may_have_been_touched(stats, live)))
+        take_survey(stats, live);
 }

@@ -2,24 +2,24 @@
  *
  * Default memory is placed when it is first touched, which is after it was allocated. So the nodes
  * at the peak are read as the peak ends: just before the first free after it, or at exit. All of
- * these need the ledger's lock. */
+ * these need the snapshot's lock. */
 #ifndef OA_OBSERVE_SURVEY_H
 #define OA_OBSERVE_SURVEY_H
 
-#include "observe/ledger.h"
-#include "observe/note.h"
+#include "observe/block_info.h"
+#include "observe/snapshot.h"
 
-/* Calls VISIT, under a store's lock, for each noted block. */
+/* Calls VISIT, under a page heap's lock, for each noted block. */
 typedef void oa_block_visitor(const struct oa_block *block, void *context);
-void oa_visit_blocks(oa_account_list *accounts, oa_block_visitor *visit, void *context);
+void oa_visit_blocks(oa_pool_list *pools, oa_block_visitor *visit, void *context);
 
 /* With more live bytes than this, the next free needs a survey first. */
-int64_t oa_survey_threshold(const struct oa_watch *watch);
+int64_t oa_survey_threshold(const struct oa_stats *stats);
 
 /* LEAVING bytes of LIVE are about to be freed. Surveys if that ends a peak. */
-void oa_survey_if_due(struct oa_watch *watch, int64_t live, int64_t leaving);
+void oa_survey_if_due(struct oa_stats *stats, int64_t live, int64_t leaving);
 
 /* Surveys if LIVE is as much as there ever was. */
-void oa_survey_if_at_peak(struct oa_watch *watch, int64_t live);
+void oa_survey_if_at_peak(struct oa_stats *stats, int64_t live);
 
 #endif

@@ -1,11 +1,11 @@
 /* Counting blocks, for each site and each allocator.
  *
  * One shared counter would make threads queue, so each thread keeps tallies of what it has changed,
- * and folds one into the ledger when it leaves a band around zero. A tally remembers its own high
+ * and folds one into the snapshot when it leaves a band around zero. A tally remembers its own high
  * point, which makes the peak exact for one thread. With several it may be off by a band each; the
  * band is empty for a tally's first blocks, so that short runs are exact too.
  *
- * The plain fast paths never succeed on a watched heap, and so pay nothing for any of this: its
+ * The plain fast paths never succeed on a observed heap, and so pay nothing for any of this: its
  * lanes are bound under a disguised handle, and its slabs point at no bin. The two here take their
  * place. Like them, they give up with nothing changed; a tally that is all zero makes them do so.
  *
@@ -16,8 +16,8 @@
 #define OA_OBSERVE_TALLY_H
 
 #include "heap/fast.h"
-#include "observe/ledger.h"
-#include "observe/note.h"
+#include "observe/block_info.h"
+#include "observe/snapshot.h"
 
 #define OA_WATCHED_HANDLE (UINT64_C(1) << 62)
 
@@ -41,7 +41,7 @@ struct oa_site_shortcut {
 
 /* One thread's tallies. It passes to a later thread. */
 struct oa_sheet {
-    struct oa_tally sites[OA_LEDGER_SITES + 1], watches[OA_LEDGER_WATCHES];
+    struct oa_tally sites[OA_SNAPSHOT_SITES + 1], allocators[OA_SNAPSHOT_ALLOCATORS];
     struct oa_site_shortcut shortcuts[OA_SITE_SHORTCUTS];
     struct oa_sheet *next;
     bool is_taken;
@@ -115,7 +115,7 @@ OA_INLINE bool oa_tally_alloc(const struct oa_site_shortcut *shortcut, size_t si
     return true;
 }
 
-/* SLOT is of a watched heap, which has a pool if it is POOLED. */
+/* SLOT is of a observed heap, which has a pool if it is POOLED. */
 OA_INLINE bool oa_tally_free(struct oa_sheet *sheet, void *block, struct oa_slot slot, bool pooled)
 {
     struct oa_note *note = oa_slab_tag(slot.slab, slot.index, OA_NOTE_SHIFT);
@@ -133,7 +133,7 @@ OA_INLINE bool oa_tally_free(struct oa_sheet *sheet, void *block, struct oa_slot
     return true;
 }
 
-/* Lets threads have sheets. Without them every block is counted in the ledger, under its lock. */
+/* Lets threads have sheets. Without them every block is counted in the snapshot, under its lock. */
 void oa_tallies_start(void);
 
 /* NULL if the thread has to do without. */
@@ -144,18 +144,18 @@ struct oa_sheet *oa_sheet_for_thread(void);
 void oa_tally_in(struct oa_sheet *sheet, uint32_t index, size_t size);
 void oa_tally_out(struct oa_sheet *sheet, uint32_t index, size_t size);
 
-/* The rest need the ledger's lock. */
+/* The rest need the snapshot's lock. */
 
 /* Counts a free that no thread's tally is to know of. */
 void oa_tally_out_locked(uint32_t index, size_t size);
 
-/* The ledger's figures with all tallies added. A watch's counts of blocks span its instances. */
+/* The snapshot's figures with all tallies added. A stats's counts of blocks span its instances. */
 struct oa_counts oa_site_counts(uint32_t site);
-struct oa_counts oa_watch_level(const struct oa_watch *watch);
-struct oa_counts oa_watch_counts(const struct oa_watch *watch);
+struct oa_counts oa_stats_level(const struct oa_stats *stats);
+struct oa_counts oa_stats_counts(const struct oa_stats *stats);
 
 /* Folds every thread's tally of an allocator that none of them is using. */
-void oa_tallies_close(struct oa_watch *watch);
+void oa_tallies_close(struct oa_stats *stats);
 
 /* Fills in the figures that a report is made from. */
 void oa_tallies_settle(void);

@@ -3,12 +3,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "observe/ledger.h"
 #include "observe/publish.h"
+#include "observe/snapshot.h"
 
-enum { SLOTS = 2 * OA_LEDGER_VARIABLES, KEPT = sizeof((struct oa_variable){0}.text) - 1 };
+enum { SLOTS = 2 * OA_SNAPSHOT_VARIABLES, KEPT = sizeof((struct oa_variable){0}.text) - 1 };
 
-/* Guarded by the ledger's lock. */
+/* Guarded by the snapshot's lock. */
 static uint16_t slots[SLOTS];
 
 /* By its text, since the library that holds the name may be unloaded. */
@@ -19,14 +19,14 @@ static struct oa_variable *variable_for(int device, const char *name)
         hash = hash * 31 + (unsigned char)name[i];
     size_t slot = hash % SLOTS;
     for (; slots[slot] != 0; slot = (slot + 1) % SLOTS) {
-        struct oa_variable *variable = &oa_ledger->variables[slots[slot]];
+        struct oa_variable *variable = &oa_snapshot->variables[slots[slot]];
         if (variable->device == device && strncmp(variable->text, name, KEPT) == 0)
             return variable;
     }
-    if (oa_ledger->variable_count == OA_LEDGER_VARIABLES)
-        return &oa_ledger->variables[0];
-    slots[slot] = (uint16_t)oa_ledger->variable_count++;
-    struct oa_variable *variable = &oa_ledger->variables[slots[slot]];
+    if (oa_snapshot->variable_count == OA_SNAPSHOT_VARIABLES)
+        return &oa_snapshot->variables[0];
+    slots[slot] = (uint16_t)oa_snapshot->variable_count++;
+    struct oa_variable *variable = &oa_snapshot->variables[slots[slot]];
     variable->device = device;
     (void)snprintf(variable->text, sizeof variable->text, "%s", name);
     return variable;
@@ -35,11 +35,11 @@ static struct oa_variable *variable_for(int device, const char *name)
 void oa_variable_note(int device, const char *name, enum oa_variable_event event, size_t bytes)
 {
     oa_publish_begin();
-    oa_lock(&oa_ledger_lock);
+    oa_lock(&oa_snapshot_lock);
     struct oa_variable *variable = variable_for(device, name ? name : "");
     variable->counts[event]++;
     variable->bytes[event] = oa_add_saturating(variable->bytes[event], bytes);
     if ((int64_t)bytes > variable->largest)
         variable->largest = (int64_t)bytes;
-    oa_unlock(&oa_ledger_lock);
+    oa_unlock(&oa_snapshot_lock);
 }

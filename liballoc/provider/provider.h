@@ -36,8 +36,23 @@ struct oa_provider_operations {
     void (*close)(struct oa_provider *self);
 };
 
+/* What a layer above the heap adds to a provider. Each may be NULL. */
+struct oa_provider_hooks {
+    /* A range has come into use, or has grown; and it is about to go out of use. The range is a
+     * whole region if the provider cannot decommit, and otherwise an extent. */
+    void (*attach)(void *base, size_t size);
+    void (*detach)(void *base);
+
+    /* In place of memset and memcpy. A copy may have another provider's memory at either end. Both
+     * return when the work is done, and print why if they fail. */
+    oa_status (*clear)(const struct oa_provider *self, void *base, size_t size);
+    oa_status (*copy)(const struct oa_provider *to_provider, void *to,
+                      const struct oa_provider *from_provider, const void *from, size_t size);
+};
+
 struct oa_provider {
     const struct oa_provider_operations *operations;
+    const struct oa_provider_hooks *hooks; /* may be NULL */
     size_t page_size;
 
     /* Regions for small blocks are multiples of this. */
@@ -59,20 +74,43 @@ struct oa_provider {
      * There is no commit or decommit. */
     bool keeps_regions;
 
-    /* Locked pages, which are registered with the driver of any GPU that is in use. */
+    /* The pages are locked. */
     bool pinned;
 
     /* The CPU must not read or write the memory. */
     bool unreachable;
 
-    /* The GPU whose driver gives the memory, or NULL. */
+    /* For gpu/ and the layers above it: the GPU whose driver gives the memory, or NULL. */
     const struct oa_gpu *gpu;
 
     /* A block of at least this size gets pages that no earlier block has placed. */
     size_t fresh_from;
 
-    /* The most freed memory that one store may keep committed. */
+    /* The most freed memory that one page heap may keep committed. */
     size_t retain_limit;
 };
+
+/* The heap calls these for each region and each extent that comes into use or goes out of it. */
+enum oa_range_kind { OA_RANGE_REGION, OA_RANGE_EXTENT };
+
+static inline bool oa_provider_attaches(const struct oa_provider *provider, enum oa_range_kind kind)
+{
+    return provider->hooks && provider->hooks->attach &&
+           kind == (provider->operations->decommit ? OA_RANGE_EXTENT : OA_RANGE_REGION);
+}
+
+static inline void oa_provider_attach(const struct oa_provider *provider, enum oa_range_kind kind,
+                                      void *base, size_t size)
+{
+    if (oa_provider_attaches(provider, kind))
+        provider->hooks->attach(base, size);
+}
+
+static inline void oa_provider_detach(const struct oa_provider *provider, enum oa_range_kind kind,
+                                      void *base)
+{
+    if (oa_provider_attaches(provider, kind))
+        provider->hooks->detach(base);
+}
 
 #endif

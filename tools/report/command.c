@@ -83,12 +83,12 @@ const char *report_absence(void)
 
 int command_report(int argc, char **argv)
 {
-    /* --ledger is for the library alone. */
+    /* --snapshot is for the library alone. */
     static const struct option options[] = {{"all", no_argument, NULL, 'a'},
                                             {"help", no_argument, NULL, 'h'},
                                             {"html", no_argument, NULL, 'p'},
                                             {"json", no_argument, NULL, 'j'},
-                                            {"ledger", required_argument, NULL, 'l'},
+                                            {"snapshot", required_argument, NULL, 'l'},
                                             {"output", required_argument, NULL, 'o'},
                                             {0}};
     json_set_alloc_funcs(allocate_or_exit, free);
@@ -97,7 +97,7 @@ int command_report(int argc, char **argv)
         if (option == 'h')
             return fputs(usage, stdout) < 0;
         if (option == 'l')
-            return deliver_ledger((int)strtol(optarg, NULL, 10)) ? EXIT_SUCCESS : EXIT_FAILURE;
+            return deliver_snapshot((int)strtol(optarg, NULL, 10)) ? EXIT_SUCCESS : EXIT_FAILURE;
         if (option == 'a')
             settings.shows_all = true;
         else if (option == 'p' || option == 'j')

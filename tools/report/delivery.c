@@ -30,40 +30,40 @@ static bool save(const char *path, json_t *report)
     return saved;
 }
 
-static bool deliver_report(const struct oa_ledger *ledger)
+static bool deliver_report(const struct oa_snapshot *snapshot)
 {
     struct oa_complaint complaint;
-    json_t *report = import_report(ledger, &complaint);
+    json_t *report = import_report(snapshot, &complaint);
     if (!report) {
         oa_warn("no report: %s", complaint.text);
         return false;
     }
     add_findings(report);
-    if (ledger->path[0] == '\0' || !save(ledger->path, report))
+    if (snapshot->path[0] == '\0' || !save(snapshot->path, report))
         write_text(stderr, report, USUAL_ROWS);
-    else if (ledger->rank <= 0 && !oa_path_is_stream(ledger->path))
+    else if (snapshot->rank <= 0 && !oa_path_is_stream(snapshot->path))
         oa_warn("the report, with %s, is in %s",
                 plural((int64_t)json_array_size(list_of(report, "findings")), "finding").text,
-                ledger->path);
+                snapshot->path);
     json_decref(report);
     return true;
 }
 
-static void deliver_problem(const struct oa_ledger *ledger)
+static void deliver_problem(const struct oa_snapshot *snapshot)
 {
     char lead[40] = "ompalloc: ";
-    if (ledger->rank >= 0)
-        (void)snprintf(lead, sizeof lead, "ompalloc: rank %d: ", ledger->rank);
-    json_t *problem = import_problem(ledger), *finding = finding_for_problem(problem);
+    if (snapshot->rank >= 0)
+        (void)snprintf(lead, sizeof lead, "ompalloc: rank %d: ", snapshot->rank);
+    json_t *problem = import_problem(snapshot), *finding = finding_for_problem(problem);
     write_finding(stderr, lead, finding);
     json_decref(finding);
     json_decref(problem);
 }
 
-bool deliver_ledger(int file)
+bool deliver_snapshot(int file)
 {
-    const struct oa_ledger *ledger = open_ledger(file);
-    if (!ledger) {
+    const struct oa_snapshot *snapshot = open_snapshot(file);
+    if (!snapshot) {
         oa_warn(
             "no report: the program's libompalloc is not that of this command, " PACKAGE_STRING);
         return false;
@@ -71,8 +71,8 @@ bool deliver_ledger(int file)
     /* One write, so that the reports of several ranks do not mingle. */
     static char buffer[1 << 20];
     (void)setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
-    if (ledger->only_problem < 0)
-        return deliver_report(ledger);
-    deliver_problem(ledger);
+    if (snapshot->only_problem < 0)
+        return deliver_report(snapshot);
+    deliver_problem(snapshot);
     return true;
 }

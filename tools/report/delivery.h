@@ -7,7 +7,7 @@
 /* Tables in the terminal show this many rows. */
 enum { USUAL_ROWS = 12 };
 
-/* FILE is the descriptor of a ledger. */
-bool deliver_ledger(int file);
+/* FILE is the descriptor of a snapshot. */
+bool deliver_snapshot(int file);
 
 #endif

@@ -15,29 +15,29 @@
 #include "values.h"
 #include "words.h"
 
-const struct oa_ledger *open_ledger(int file)
+const struct oa_snapshot *open_snapshot(int file)
 {
     struct stat facts;
-    const struct oa_ledger *ledger = MAP_FAILED;
-    if (fstat(file, &facts) == 0 && facts.st_size == sizeof *ledger)
-        ledger = mmap(NULL, sizeof *ledger, PROT_READ, MAP_PRIVATE, file, 0);
-    return ledger != MAP_FAILED && ledger->size == sizeof *ledger &&
-                   strncmp(ledger->version, PACKAGE_VERSION, sizeof ledger->version) == 0
-               ? ledger
+    const struct oa_snapshot *snapshot = MAP_FAILED;
+    if (fstat(file, &facts) == 0 && facts.st_size == sizeof *snapshot)
+        snapshot = mmap(NULL, sizeof *snapshot, PROT_READ, MAP_PRIVATE, file, 0);
+    return snapshot != MAP_FAILED && snapshot->size == sizeof *snapshot &&
+                   strncmp(snapshot->version, PACKAGE_VERSION, sizeof snapshot->version) == 0
+               ? snapshot
                : NULL;
 }
 
 static const char *cause_word(unsigned cause)
 {
-    static const char *const words[OA_LEDGER_CAUSES] = {[OA_OK] = "",
-                                                        [OA_OUT_OF_MEMORY] = "out_of_memory",
-                                                        [OA_POOL_FULL] = "pool_full",
-                                                        [OA_LOCK_LIMIT] = "lock_limit",
-                                                        [OA_SPACE_FULL] = "space_full",
-                                                        [OA_BINDING_REFUSED] = "binding_refused",
-                                                        [OA_UNAVAILABLE] = "unavailable",
-                                                        [OA_DRIVER_ERROR] = "driver_error",
-                                                        [OA_CAUSE_LIMIT] = "limit"};
+    static const char *const words[OA_SNAPSHOT_CAUSES] = {[OA_OK] = "",
+                                                          [OA_OUT_OF_MEMORY] = "out_of_memory",
+                                                          [OA_POOL_FULL] = "pool_full",
+                                                          [OA_LOCK_LIMIT] = "lock_limit",
+                                                          [OA_SPACE_FULL] = "space_full",
+                                                          [OA_BINDING_REFUSED] = "binding_refused",
+                                                          [OA_UNAVAILABLE] = "unavailable",
+                                                          [OA_DRIVER_ERROR] = "driver_error",
+                                                          [OA_CAUSE_LIMIT] = "limit"};
     return cause < OA_COUNT(words) && words[cause] ? words[cause] : "other";
 }
 
@@ -53,30 +53,30 @@ static json_t *traits_of(const struct oa_descriptor *traits)
                      (json_int_t)oa_min(traits->part_size, INT64_MAX));
 }
 
-static json_t *plain_name(const struct oa_ledger *ledger, const struct oa_watch *watch)
+static json_t *plain_name(const struct oa_snapshot *snapshot, const struct oa_stats *stats)
 {
-    const char *stem = oa_predefined_stem(watch->traits.handle);
-    if (watch->name[0] != '\0')
-        return text_from(watch->name);
+    const char *stem = oa_predefined_stem(stats->traits.handle);
+    if (stats->name[0] != '\0')
+        return text_from(stats->name);
     if (stem)
         return json_sprintf("%s_alloc", stem);
-    const char *kind = watch->traits.pool_size != 0 ? "pool" : "allocator";
-    json_t *frames = frames_of(ledger, &watch->creator);
+    const char *kind = stats->traits.pool_size != 0 ? "pool" : "allocator";
+    json_t *frames = frames_of(snapshot, &stats->creator);
     json_t *name = json_array_size(frames) > 0 ? json_sprintf("%s@%s", kind, place_of(frames).text)
-                                               : json_sprintf("%s@%s", kind, watch->space);
+                                               : json_sprintf("%s@%s", kind, stats->space);
     json_decref(frames);
     return name;
 }
 
-/* A name for each watch. Allocators that are alike in name, space and traits share it, and will be
+/* A name for each stats. Allocators that are alike in name, space and traits share it, and will be
  * one row; others that would have the same get a number. */
-static json_t *name_watches(const struct oa_ledger *ledger)
+static json_t *name_watches(const struct oa_snapshot *snapshot)
 {
     json_t *names = json_array(), *given = json_object(), *uses = json_object();
-    for (const struct oa_watch *watch = ledger->watches;
-         watch < ledger->watches + ledger->watch_count; watch++) {
-        json_t *plain = plain_name(ledger, watch);
-        json_t *identity = json_pack("[oso]", plain, watch->space, traits_of(&watch->traits));
+    for (const struct oa_stats *stats = snapshot->allocators;
+         stats < snapshot->allocators + snapshot->allocator_count; stats++) {
+        json_t *plain = plain_name(snapshot, stats);
+        json_t *identity = json_pack("[oso]", plain, stats->space, traits_of(&stats->traits));
         char *key = json_dumps(identity, JSON_COMPACT);
         if (!json_object_get(given, key)) {
             add_count(uses, text_in(plain), 1);
@@ -94,55 +94,55 @@ static json_t *name_watches(const struct oa_ledger *ledger)
     return names;
 }
 
-/* An allocator that was never used has no watch. */
-static json_t *name_of_handle(const struct oa_ledger *ledger, json_t *names, uint64_t handle)
+/* An allocator that was never used has no stats. */
+static json_t *name_of_handle(const struct oa_snapshot *snapshot, json_t *names, uint64_t handle)
 {
-    for (uint32_t i = 1; i < ledger->watch_count; i++)
-        if (ledger->watches[i].traits.handle == handle)
+    for (uint32_t i = 1; i < snapshot->allocator_count; i++)
+        if (snapshot->allocators[i].traits.handle == handle)
             return json_incref(json_array_get(names, i));
     const char *stem = oa_predefined_stem(handle);
     return stem ? json_sprintf("%s_alloc", stem) : json_string("");
 }
 
-static json_t *fallbacks_of(const struct oa_watch *watch)
+static json_t *fallbacks_of(const struct oa_stats *stats)
 {
     json_t *list = json_array();
-    for (unsigned cause = 0; cause < OA_LEDGER_CAUSES; cause++)
-        if (watch->refusals[cause].count > 0)
+    for (unsigned cause = 0; cause < OA_SNAPSHOT_CAUSES; cause++)
+        if (stats->refusals[cause].count > 0)
             json_array_append_new(list, json_pack("{ss sI sI}", "cause", cause_word(cause), "count",
-                                                  (json_int_t)watch->refusals[cause].count, "bytes",
-                                                  (json_int_t)watch->refusals[cause].bytes));
+                                                  (json_int_t)stats->refusals[cause].count, "bytes",
+                                                  (json_int_t)stats->refusals[cause].bytes));
     return list;
 }
 
-static json_t *shares_of(const struct oa_ledger *ledger, const struct oa_spread *spread)
+static json_t *shares_of(const struct oa_snapshot *snapshot, const struct oa_spread *spread)
 {
     json_t *list = json_array();
-    for (uint32_t i = 0; i < ledger->node_count; i++)
+    for (uint32_t i = 0; i < snapshot->node_count; i++)
         if (spread->nodes[i] > 0)
-            json_array_append_new(list, json_pack("{si sI}", "node", ledger->node_numbers[i],
+            json_array_append_new(list, json_pack("{si sI}", "node", snapshot->node_numbers[i],
                                                   "bytes", (json_int_t)spread->nodes[i]));
     return list;
 }
 
 /* Its sites add the rest of the counts. */
-static json_t *allocator_of(const struct oa_ledger *ledger, json_t *names, uint32_t index)
+static json_t *allocator_of(const struct oa_snapshot *snapshot, json_t *names, uint32_t index)
 {
     static const char *const from_sites[] = {"live_bytes", "allocations", "frees", "leaked_bytes",
                                              "leaked_blocks"};
-    const struct oa_watch *watch = &ledger->watches[index];
-    json_t *traits = traits_of(&watch->traits);
-    if (watch->traits.fallback == OA_FALLBACK_ALLOCATOR)
+    const struct oa_stats *stats = &snapshot->allocators[index];
+    json_t *traits = traits_of(&stats->traits);
+    if (stats->traits.fallback == OA_FALLBACK_ALLOCATOR)
         json_object_set_new(traits, "fb_data",
-                            name_of_handle(ledger, names, watch->traits.fallback_allocator));
+                            name_of_handle(snapshot, names, stats->traits.fallback_allocator));
     json_t *row = json_pack("{sO ss so so so}", "name", json_array_get(names, index), "space",
-                            watch->space, "traits", traits, "fallbacks", fallbacks_of(watch),
-                            "nodes", shares_of(ledger, &watch->widest));
-    set_count(row, "instances", watch->instances);
-    set_count(row, "peak_bytes", watch->highest_peak);
-    set_count(row, "demand_bytes", watch->highest_peak);
-    set_count(row, "untouched_bytes", watch->widest.untouched);
-    set_count(row, "device_bytes", watch->widest.on_device);
+                            stats->space, "traits", traits, "fallbacks", fallbacks_of(stats),
+                            "nodes", shares_of(snapshot, &stats->widest));
+    set_count(row, "instances", stats->instances);
+    set_count(row, "peak_bytes", stats->highest_peak);
+    set_count(row, "demand_bytes", stats->highest_peak);
+    set_count(row, "untouched_bytes", stats->widest.untouched);
+    set_count(row, "device_bytes", stats->widest.on_device);
     for (size_t i = 0; i < OA_COUNT(from_sites); i++)
         set_count(row, from_sites[i], 0);
     return row;
@@ -150,19 +150,20 @@ static json_t *allocator_of(const struct oa_ledger *ledger, json_t *names, uint3
 
 /* ---- Sites ---- */
 
-static json_t *site_of(const struct oa_ledger *ledger, json_t *names, const struct oa_site *site)
+static json_t *site_of(const struct oa_snapshot *snapshot, json_t *names,
+                       const struct oa_site *site)
 {
     const struct oa_counts *counts = &site->settled;
     bool was_served = counts->peak > 0;
-    json_t *row = json_pack("{so sO ss ss}", "stack", frames_of(ledger, &site->stack), "asked",
+    json_t *row = json_pack("{so sO ss ss}", "stack", frames_of(snapshot, &site->stack), "asked",
                             json_array_get(names, site->asked), "served",
                             was_served ? text_in(json_array_get(names, site->served)) : "", "cause",
                             cause_word(site->cause));
     /* A run that is cut off has not had the chance to free, nor need a child free its parent's. */
     int64_t blocks = counts->allocations - counts->frees;
     int64_t bytes = counts->live - site->inherited_bytes;
-    bool leaks =
-        ledger->signal == 0 && !is_runtimes_own(ledger, &site->stack) && blocks > 0 && bytes > 0;
+    bool leaks = snapshot->signal == 0 && !is_runtimes_own(snapshot, &site->stack) && blocks > 0 &&
+                 bytes > 0;
     set_count(row, "peak_bytes", counts->peak);
     set_count(row, "allocations", counts->allocations);
     set_count(row, "leaked_bytes", leaks ? bytes : 0);
@@ -172,10 +173,10 @@ static json_t *site_of(const struct oa_ledger *ledger, json_t *names, const stru
     return row;
 }
 
-static void add_site(json_t *report, const struct oa_ledger *ledger, json_t *names,
+static void add_site(json_t *report, const struct oa_snapshot *snapshot, json_t *names,
                      const struct oa_site *site)
 {
-    json_t *row = site_of(ledger, names, site), *allocators = list_of(report, "allocators");
+    json_t *row = site_of(snapshot, names, site), *allocators = list_of(report, "allocators");
     json_t *served = json_array_get(allocators, site->served);
     add_count(served, "live_bytes", site->settled.live);
     add_count(served, "allocations", site->settled.allocations);
@@ -221,45 +222,47 @@ static json_t *variable_of(const struct oa_variable *variable)
     return row;
 }
 
-static json_t *problem_of(const struct oa_ledger *ledger, json_t *names,
+static json_t *problem_of(const struct oa_snapshot *snapshot, json_t *names,
                           const struct oa_problem *problem)
 {
     static const char *const kinds[] = {[OA_DOUBLE_FREE] = "double_free",
                                         [OA_WRONG_ALLOCATOR] = "wrong_allocator",
                                         [OA_OVERRUN] = "overrun",
                                         [OA_NOT_A_BLOCK] = "not_a_block"};
-    const struct oa_site *site = &ledger->sites[problem->site];
-    return json_pack(
-        "{ss ss so so so so sI sI}", "kind", kinds[problem->kind], "allocator",
-        problem->site != 0 ? text_in(json_array_get(names, site->asked)) : "", "given",
-        problem->given != 0 ? name_of_handle(ledger, names, problem->given) : json_string(""),
-        "allocated_at", frames_of(ledger, &site->stack), "freed_at",
-        frames_of(ledger, &problem->freed_at), "found_at", frames_of(ledger, &problem->found_at),
-        "size_bytes", (json_int_t)problem->size, "count", (json_int_t)problem->count);
+    const struct oa_site *site = &snapshot->sites[problem->site];
+    return json_pack("{ss ss so so so so sI sI}", "kind", kinds[problem->kind], "allocator",
+                     problem->site != 0 ? text_in(json_array_get(names, site->asked)) : "", "given",
+                     problem->given != 0 ? name_of_handle(snapshot, names, problem->given)
+                                         : json_string(""),
+                     "allocated_at", frames_of(snapshot, &site->stack), "freed_at",
+                     frames_of(snapshot, &problem->freed_at), "found_at",
+                     frames_of(snapshot, &problem->found_at), "size_bytes",
+                     (json_int_t)problem->size, "count", (json_int_t)problem->count);
 }
 
-json_t *import_problem(const struct oa_ledger *ledger)
+json_t *import_problem(const struct oa_snapshot *snapshot)
 {
-    json_t *names = name_watches(ledger);
-    json_t *problem = problem_of(ledger, names, &ledger->problems[ledger->only_problem]);
+    json_t *names = name_watches(snapshot);
+    json_t *problem = problem_of(snapshot, names, &snapshot->problems[snapshot->only_problem]);
     json_decref(names);
     return problem;
 }
 
-static json_t *process_of(const struct oa_ledger *ledger)
+static json_t *process_of(const struct oa_snapshot *snapshot)
 {
     char host[HOST_NAME_MAX + 1] = "";
     (void)gethostname(host, sizeof host - 1);
-    json_t *row = json_pack("{ss so so so sb}", "run", ledger->run, "host", text_from(host), "rank",
-                            ledger->rank >= 0 ? json_integer(ledger->rank) : json_null(), "program",
-                            text_from(ledger->program), "checked", ledger->checked);
-    set_count(row, "process", ledger->process);
-    set_count(row, "milliseconds", ledger->elapsed / 1000000);
-    set_count(row, "signal", ledger->signal);
-    set_count(row, "peak_bytes", ledger->peak);
+    json_t *row =
+        json_pack("{ss so so so sb}", "run", snapshot->run, "host", text_from(host), "rank",
+                  snapshot->rank >= 0 ? json_integer(snapshot->rank) : json_null(), "program",
+                  text_from(snapshot->program), "checked", snapshot->checked);
+    set_count(row, "process", snapshot->process);
+    set_count(row, "milliseconds", snapshot->elapsed / 1000000);
+    set_count(row, "signal", snapshot->signal);
+    set_count(row, "peak_bytes", snapshot->peak);
     set_count(row, "fallback_bytes", 0);
-    for (uint32_t i = 0; i < ledger->watch_count; i++)
-        add_count(row, "fallback_bytes", oa_watch_refusals(&ledger->watches[i]).bytes);
+    for (uint32_t i = 0; i < snapshot->allocator_count; i++)
+        add_count(row, "fallback_bytes", oa_stats_refusals(&snapshot->allocators[i]).bytes);
     return row;
 }
 
@@ -272,28 +275,28 @@ static void drop_unused(json_t *allocators)
     }
 }
 
-json_t *import_report(const struct oa_ledger *ledger, struct oa_complaint *complaint)
+json_t *import_report(const struct oa_snapshot *snapshot, struct oa_complaint *complaint)
 {
-    json_t *names = name_watches(ledger);
-    json_t *raw = json_pack("{s[o] s[] s[] s[] si s[]}", "processes", process_of(ledger),
+    json_t *names = name_watches(snapshot);
+    json_t *raw = json_pack("{s[o] s[] s[] s[] si s[]}", "processes", process_of(snapshot),
                             "problems", "allocators", "sites", "omitted_sites", 0, "variables");
-    for (uint32_t i = 0; i < ledger->watch_count; i++)
-        json_array_append_new(list_of(raw, "allocators"), allocator_of(ledger, names, i));
-    for (const struct oa_site *site = ledger->sites + 1; site < ledger->sites + ledger->site_count;
-         site++)
+    for (uint32_t i = 0; i < snapshot->allocator_count; i++)
+        json_array_append_new(list_of(raw, "allocators"), allocator_of(snapshot, names, i));
+    for (const struct oa_site *site = snapshot->sites + 1;
+         site < snapshot->sites + snapshot->site_count; site++)
         if (site->settled.peak > 0 || site->failed.count > 0)
-            add_site(raw, ledger, names, site);
+            add_site(raw, snapshot, names, site);
     drop_unused(list_of(raw, "allocators"));
-    for (uint32_t i = 0; i < ledger->variable_count; i++)
-        if (ledger->variables[i].largest > 0)
-            json_array_append_new(list_of(raw, "variables"), variable_of(&ledger->variables[i]));
-    for (uint32_t i = 0; i < ledger->problem_count; i++)
+    for (uint32_t i = 0; i < snapshot->variable_count; i++)
+        if (snapshot->variables[i].largest > 0)
+            json_array_append_new(list_of(raw, "variables"), variable_of(&snapshot->variables[i]));
+    for (uint32_t i = 0; i < snapshot->problem_count; i++)
         json_array_append_new(list_of(raw, "problems"),
-                              problem_of(ledger, names, &ledger->problems[i]));
-    import_machine(raw, ledger);
+                              problem_of(snapshot, names, &snapshot->problems[i]));
+    import_machine(raw, snapshot);
     json_t *report = report_normalised(raw, complaint);
     cap_peaks(report);
-    json_object_set_new(report, "run", json_string(ledger->run));
+    json_object_set_new(report, "run", json_string(snapshot->run));
     json_decref(raw);
     json_decref(names);
     return report;

@@ -1,22 +1,22 @@
-/* From the ledger that the library hands over to a report. */
+/* From the snapshot that the library hands over to a report. */
 #ifndef OA_TOOLS_REPORT_IMPORT_H
 #define OA_TOOLS_REPORT_IMPORT_H
 
 #include <jansson.h>
 
 #include "base/message.h"
-#include "observe/ledger.h"
+#include "observe/snapshot.h"
 
-/* Maps the ledger in FILE. NULL unless it comes from the library of this very version. */
-const struct oa_ledger *open_ledger(int file);
+/* Maps the snapshot in FILE. NULL unless it comes from the library of this very version. */
+const struct oa_snapshot *open_snapshot(int file);
 
 /* NULL after a failure. */
-json_t *import_report(const struct oa_ledger *ledger, struct oa_complaint *complaint);
+json_t *import_report(const struct oa_snapshot *snapshot, struct oa_complaint *complaint);
 
-/* The row of the ledger's only_problem. */
-json_t *import_problem(const struct oa_ledger *ledger);
+/* The row of the snapshot's only_problem. */
+json_t *import_problem(const struct oa_snapshot *snapshot);
 
 /* Adds the nodes of this machine, and the spaces that the run used. */
-void import_machine(json_t *report, const struct oa_ledger *ledger);
+void import_machine(json_t *report, const struct oa_snapshot *snapshot);
 
 #endif

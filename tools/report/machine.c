@@ -27,18 +27,18 @@ static json_t *node_of(const struct machine *machine, const struct oa_node *node
                      (json_int_t)node->capacity);
 }
 
-static json_t *limit_of(const struct oa_ledger *ledger, uint32_t tier)
+static json_t *limit_of(const struct oa_snapshot *snapshot, uint32_t tier)
 {
-    for (uint32_t i = 1; i < ledger->watch_count; i++)
-        if (ledger->watches[i].tier == tier && ledger->watches[i].limit != UINT64_MAX)
-            return json_integer((json_int_t)ledger->watches[i].limit);
+    for (uint32_t i = 1; i < snapshot->allocator_count; i++)
+        if (snapshot->allocators[i].tier == tier && snapshot->allocators[i].limit != UINT64_MAX)
+            return json_integer((json_int_t)snapshot->allocators[i].limit);
     return json_null();
 }
 
-static json_t *space_of(const struct machine *machine, const struct oa_ledger *ledger,
+static json_t *space_of(const struct machine *machine, const struct oa_snapshot *snapshot,
                         uint32_t tier)
 {
-    const struct oa_tier_line *line = &ledger->tiers[tier];
+    const struct oa_tier_line *line = &snapshot->tiers[tier];
     const struct oa_plan *plan = NULL;
     for (size_t i = 0; i < TIER_COUNT && machine->topology.node_count > 0; i++)
         if (strcmp(oa_space_name(machine->plans[i].space), line->space) == 0)
@@ -46,15 +46,15 @@ static json_t *space_of(const struct machine *machine, const struct oa_ledger *l
     json_t *row = json_pack(
         "{ss ss si sb so so}", "name", line->space, "nodes",
         plan ? oa_nodes_show(&plan->tier.nodes).text : "", "size_bytes", 0, "ordinary",
-        plan && is_ordinary(machine, plan), "limit_bytes", limit_of(ledger, tier), "history",
-        history_of(ledger->interval / 1000000, line->moments, ledger->moment_count));
+        plan && is_ordinary(machine, plan), "limit_bytes", limit_of(snapshot, tier), "history",
+        history_of(snapshot->interval / 1000000, line->moments, snapshot->moment_count));
     for (size_t i = 0; plan && i < machine->topology.node_count; i++)
         if (oa_nodes_has(&plan->tier.nodes, machine->topology.nodes[i].number))
             add_count(row, "size_bytes", (int64_t)machine->topology.nodes[i].capacity);
     return row;
 }
 
-void import_machine(json_t *report, const struct oa_ledger *ledger)
+void import_machine(json_t *report, const struct oa_snapshot *snapshot)
 {
     static const oa_space spaces[TIER_COUNT] = {OA_SPACE_DEFAULT, OA_SPACE_HIGH_BW,
                                                 OA_SPACE_LOW_LAT, OA_SPACE_LARGE_CAP};
@@ -68,8 +68,8 @@ void import_machine(json_t *report, const struct oa_ledger *ledger)
     json_t *nodes = json_array(), *used = json_array();
     for (size_t i = 0; i < machine.topology.node_count; i++)
         json_array_append_new(nodes, node_of(&machine, &machine.topology.nodes[i]));
-    for (uint32_t tier = 0; tier < ledger->tier_count; tier++)
-        json_array_append_new(used, space_of(&machine, ledger, tier));
+    for (uint32_t tier = 0; tier < snapshot->tier_count; tier++)
+        json_array_append_new(used, space_of(&machine, snapshot, tier));
     json_object_set_new(report, "nodes", nodes);
     json_object_set_new(report, "spaces", used);
 }

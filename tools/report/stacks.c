@@ -25,9 +25,9 @@ static bool is_standard_source(const char *path)
            strcmp(basename(path), "ompalloc.f90") == 0;
 }
 
-bool is_runtimes_own(const struct oa_ledger *ledger, const struct oa_stack *stack)
+bool is_runtimes_own(const struct oa_snapshot *snapshot, const struct oa_stack *stack)
 {
-    return is_runtime(ledger->modules[stack->modules[0]].path);
+    return is_runtime(snapshot->modules[stack->modules[0]].path);
 }
 
 struct lookup {
@@ -76,18 +76,18 @@ static void add_if_own(json_t *frames, json_t *frame)
         json_array_append(frames, frame);
 }
 
-json_t *frames_of(const struct oa_ledger *ledger, const struct oa_stack *stack)
+json_t *frames_of(const struct oa_snapshot *snapshot, const struct oa_stack *stack)
 {
     json_t *frames = json_array();
     for (size_t i = 0; i < OA_STACK_DEPTH && stack->addresses[i] != 0; i++) {
-        const struct oa_module *module = &ledger->modules[stack->modules[i]];
+        const struct oa_module *module = &snapshot->modules[stack->modules[i]];
         if (!is_runtime(module->path))
             EACH (frame, frames_at(module, stack->addresses[i]))
                 add_if_own(frames, frame);
     }
     if (json_array_size(frames) > 0 || stack->addresses[0] == 0)
         return frames;
-    const struct oa_module *module = &ledger->modules[stack->modules[0]];
+    const struct oa_module *module = &snapshot->modules[stack->modules[0]];
     if (is_runtime(module->path))
         json_array_append_new(frames,
                               json_pack("{so si ss}", "file", text_from(basename(module->path)),

@@ -4,7 +4,7 @@
 #include <elfutils/libdwfl.h>
 #include <string.h>
 
-#include "observe/ledger.h"
+#include "observe/snapshot.h"
 
 /* Scopes that nest deeper are not searched. */
 enum { MOST_DEPTH = 128 };
@@ -18,7 +18,7 @@ static Dwfl_Module *open_module(const char *path)
         const char *path;
         Dwfl *session;
         Dwfl_Module *module;
-    } known[OA_LEDGER_MODULES];
+    } known[OA_SNAPSHOT_MODULES];
     size_t i = 0;
     while (i < OA_COUNT(known) && known[i].path && strcmp(known[i].path, path) != 0)
         i++;

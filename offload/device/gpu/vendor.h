@@ -5,7 +5,7 @@
 #ifndef OA_OFFLOAD_DEVICE_GPU_VENDOR_H
 #define OA_OFFLOAD_DEVICE_GPU_VENDOR_H
 
-#include "machine/gpu.h"
+#include "gpu/gpu.h"
 #include "offload/base/range.h"
 #include "offload/device/device.h"
 

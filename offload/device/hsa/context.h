@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "machine/hsa_driver.h"
+#include "gpu/hsa_driver.h"
 #include "offload/device/gpu/vendor.h"
 
 /* clang-format off */

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "../../../liballoc/machine/hip_calls.h"
+#include "../../../liballoc/gpu/hip_calls.h"
 
 enum { HIP_STREAM_NON_BLOCKING = 1 };
 

@@ -22,7 +22,7 @@ static uint64_t create(void)
 
 static void destroy(uint64_t handle)
 {
-    struct oa_entry *entry = oa_handle_revoke(handle);
+    struct oa_allocator *entry = oa_handle_revoke(handle);
     CHECK(entry && entry->descriptor.handle == handle);
     oa_handle_recycle(entry);
 }

@@ -8,8 +8,8 @@
 
 #include "allocator/plan.h"
 #include "base/bits.h"
+#include "gpu/provider.h"
 #include "machine/numa.h"
-#include "provider/gpu.h"
 #include "unit/unit.h"
 
 enum { MOST_SUBJECTS = 40, MOST_OPENINGS = 256 };

@@ -3,7 +3,7 @@
 #ifndef TESTS_SUBJECTS_H
 #define TESTS_SUBJECTS_H
 
-#include "machine/gpu.h"
+#include "gpu/gpu.h"
 #include "provider/provider.h"
 
 struct subject {

@@ -1,0 +1,199 @@
+#include "heap/central.h"
+
+#include "heap/page_map.h"
+#include "heap/pressure.h"
+
+/* A destroyed allocator's live memory goes back to the system, unless it is less than this. */
+#define WORTH_PURGING OA_MIB
+
+/* The list of central lists is read with acquire and extended with release, so that an central list
+ * is complete when it is seen. */
+static struct oa_central *first_central(struct oa_heap *heap)
+{
+    return atomic_load_explicit(&heap->centrals, memory_order_acquire);
+}
+
+static struct oa_central *find_central(struct oa_heap *heap, const struct oa_page_heap *page_heap)
+{
+    struct oa_central *central = first_central(heap);
+    while (central && central->page_heap != page_heap)
+        central = central->next;
+    return central;
+}
+
+struct oa_central *oa_central_for(struct oa_heap *heap, unsigned shard, size_t size)
+{
+    struct oa_page_heap *page_heap = oa_backend_page_heap(heap->backend, shard, size);
+    struct oa_central *central = page_heap ? find_central(heap, page_heap) : NULL;
+    if (central || !page_heap)
+        return central;
+    oa_page_heap_lock(page_heap);
+    central = find_central(heap, page_heap);
+    if (!central && (central = oa_metadata_alloc(shard, sizeof *central))) {
+        central->heap = heap;
+        central->page_heap = page_heap;
+        oa_list_init(&central->extents);
+        for (unsigned size_class = 0; size_class < OA_CLASS_COUNT; size_class++)
+            oa_list_init(&central->with_room[size_class]);
+        do
+            central->next = first_central(heap);
+        while (!atomic_compare_exchange_weak_explicit(&heap->centrals, &central->next, central,
+                                                      memory_order_release, memory_order_relaxed));
+    }
+    oa_page_heap_unlock(page_heap);
+    return central;
+}
+
+void oa_central_adopt(struct oa_central *central, struct oa_extent *extent)
+{
+    extent->central = central;
+    extent->heap = central->heap;
+    atomic_init(&extent->note.site, 0);
+    oa_list_append(&central->extents, &extent->by_age);
+    oa_provider_attach(central->page_heap->provider, OA_RANGE_EXTENT, extent->base, extent->size);
+}
+
+void oa_central_release(struct oa_extent *extent, bool retain)
+{
+    struct oa_central *central = extent->central;
+    oa_list_remove(&extent->by_age);
+    oa_provider_detach(central->page_heap->provider, OA_RANGE_EXTENT, extent->base);
+    extent->state = OA_EXTENT_TAKEN;
+    oa_page_heap_give(central->page_heap, extent, retain);
+    oa_pressure_note_release(central->heap->backend);
+}
+
+static void release_slab(struct oa_extent *slab)
+{
+    if (slab->free_count > 0)
+        oa_list_remove(&slab->by_size);
+    slab->central->slab_counts[slab->size_class]--;
+    oa_slab_dissolve(slab);
+    oa_central_release(slab, true);
+}
+
+/* ---- Small blocks ---- */
+
+static oa_status add_slab(struct oa_central *central, unsigned size_class, bool smallest)
+{
+    struct oa_page_heap *page_heap = central->page_heap;
+    unsigned existing = smallest ? 0 : central->slab_counts[size_class];
+    struct oa_extent_request request = {
+        .size = oa_slab_size(size_class, existing, page_heap->provider->page_size), .alignment = 1};
+    struct oa_extent *slab;
+    bool zeroed;
+    oa_status status = oa_page_heap_take(page_heap, &request, &slab, &zeroed);
+    if (status != OA_OK)
+        return status;
+    if (!oa_slab_format(slab, size_class, central->heap->tag_shift, page_heap->shard)) {
+        oa_page_heap_give(page_heap, slab, true);
+        return OA_OUT_OF_MEMORY;
+    }
+    const struct oa_heap *heap = central->heap;
+    uint32_t offset = heap->stats ? OA_NO_OFFSET : heap->lane_offset;
+    slab->lane_offset = heap->pooled ? offset : OA_NO_OFFSET;
+    slab->bin_offset =
+        heap->pooled || offset == OA_NO_OFFSET ? OA_NO_OFFSET : offset + size_class * OA_BIN_BYTES;
+    oa_central_adopt(central, slab);
+    central->slab_counts[size_class]++;
+    oa_list_prepend(&central->with_room[size_class], &slab->by_size);
+    return OA_OK;
+}
+
+static size_t take_from_slabs(struct oa_central *central, unsigned size_class,
+                              struct oa_ticket *tickets, size_t count)
+{
+    struct oa_list *with_room = &central->with_room[size_class];
+    size_t taken = 0;
+    OA_LIST_EACH (link, with_room) {
+        struct oa_extent *slab = OA_ITEM(link, struct oa_extent, by_size);
+        taken += oa_slab_take(slab, central->heap->tag_shift, tickets + taken, count - taken);
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it takes the head for an item
+        if (slab->free_count == 0)
+            oa_list_remove(link);
+        if (taken == count)
+            break;
+    }
+    return taken;
+}
+
+static size_t take_from_any_shard(struct oa_heap *heap, unsigned size_class,
+                                  struct oa_ticket *tickets, size_t count)
+{
+    size_t taken = 0;
+    for (struct oa_central *central = first_central(heap); central && taken == 0;
+         central = central->next) {
+        oa_page_heap_lock(central->page_heap);
+        taken = take_from_slabs(central, size_class, tickets, count);
+        oa_page_heap_unlock(central->page_heap);
+    }
+    return taken;
+}
+
+oa_status oa_central_take_small(struct oa_central *central, unsigned size_class,
+                                enum oa_effort effort, struct oa_ticket *tickets, size_t *count)
+{
+    size_t wanted = *count;
+    if (effort != OA_EFFORT_USUAL) {
+        *count = take_from_any_shard(central->heap, size_class, tickets, wanted);
+        if (*count > 0 || effort == OA_EFFORT_EXISTING)
+            return *count > 0 ? OA_OK : OA_SPACE_FULL;
+    }
+    oa_status status = OA_OK;
+    oa_page_heap_lock(central->page_heap);
+    if (oa_list_is_empty(&central->with_room[size_class]))
+        status = add_slab(central, size_class, effort == OA_EFFORT_FRUGAL);
+    *count = take_from_slabs(central, size_class, tickets, wanted);
+    oa_page_heap_unlock(central->page_heap);
+    return *count > 0 ? OA_OK : status;
+}
+
+size_t oa_centrals_put_small(const struct oa_ticket *tickets, size_t count)
+{
+    struct oa_page_heap *locked = NULL;
+    size_t held = 0;
+    for (size_t done = 0; done < count;) {
+        struct oa_extent *slab = oa_page_map_get(tickets[done].block);
+        /* A block that is out keeps its slab in the map, and in its page heap. */
+        if (!slab || !slab->central->page_heap)
+            __builtin_unreachable();
+        struct oa_central *central = slab->central;
+        if (central->page_heap != locked) {
+            if (locked)
+                oa_page_heap_unlock(locked);
+            oa_page_heap_lock(locked = central->page_heap);
+        }
+        if (slab->free_count == 0)
+            oa_list_append(&central->with_room[slab->size_class], &slab->by_size);
+        uint32_t share = (uint32_t)slab->size / (uint32_t)(slab->block_count - slab->free_count);
+        size_t put = oa_slab_put(slab, tickets + done, count - done);
+        done += put;
+        held += put * share;
+        if (slab->free_count == slab->block_count)
+            release_slab(slab);
+    }
+    if (locked)
+        oa_page_heap_unlock(locked);
+    return held;
+}
+
+void oa_centrals_destroy(struct oa_heap *heap, void (*release_large)(struct oa_extent *extent))
+{
+    for (struct oa_central *central = first_central(heap), *next; central; central = next) {
+        struct oa_page_heap *page_heap = central->page_heap;
+        oa_page_heap_lock(page_heap);
+        size_t before = page_heap->dirty_bytes;
+        OA_LIST_EACH (link, &central->extents) {
+            struct oa_extent *extent = OA_ITEM(link, struct oa_extent, by_age);
+            (extent->state == OA_EXTENT_SLAB ? release_slab : release_large)(extent);
+        }
+        /* Scarce memory may have no other user in this process, and others want it. */
+        if (page_heap->provider->scarce)
+            oa_page_heap_purge(page_heap, SIZE_MAX);
+        else if (page_heap->dirty_bytes >= before + WORTH_PURGING)
+            oa_page_heap_purge(page_heap, page_heap->dirty_bytes - before);
+        oa_page_heap_unlock(page_heap);
+        next = central->next;
+        oa_metadata_free(central);
+    }
+}

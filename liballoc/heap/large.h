@@ -1,0 +1,36 @@
+/* Large blocks: those that have an extent to themselves. */
+#ifndef OA_HEAP_LARGE_H
+#define OA_HEAP_LARGE_H
+
+#include "heap/central.h"
+
+/* The block starts within the first OA_MAP_PAGE bytes of its extent. */
+static inline char *oa_large_start(const struct oa_extent *extent)
+{
+    return extent->base + extent->offset;
+}
+
+static inline size_t oa_large_usable_size(const struct oa_extent *extent)
+{
+    return extent->size - extent->offset;
+}
+
+/* GROWING says that the block replaces a smaller one, and may well grow again. *ZEROED says whether
+ * it reads as zeros. */
+oa_status oa_large_alloc(struct oa_central *central, size_t size, size_t alignment, bool growing,
+                         void **block, bool *zeroed);
+
+/* False if another thread has just freed it too. */
+bool oa_large_free(struct oa_extent *extent);
+
+/* The same with the page heap's lock held, for a block that is known to be there. */
+void oa_large_release(struct oa_extent *extent);
+
+/* See oa_block_set_live. */
+bool oa_large_set_live(struct oa_extent *extent, bool live);
+
+/* Gives the block SIZE bytes without copying it, and returns its address, a multiple of ALIGNMENT
+ * as the old one was. NULL, with nothing changed, if that cannot be done. */
+void *oa_large_resize(struct oa_extent *extent, size_t size, size_t alignment);
+
+#endif
