@@ -296,7 +296,8 @@ static oa_status carve(struct oa_page_heap *page_heap, struct oa_extent *source,
     /* Committing faults every page in, which takes long for a large block. */
     char *base = extent->base;
     oa_unlock(&page_heap->lock);
-    oa_status status = page_heap->provider->operations->commit(page_heap->provider, base, size);
+    oa_status status =
+        page_heap->provider->operations->commit(page_heap->provider, base, size, OA_FOR_BLOCK);
     oa_lock(&page_heap->lock);
     if (status != OA_OK)
         make_clean(page_heap, extent, false);

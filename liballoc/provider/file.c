@@ -56,8 +56,9 @@ static bool reserve_blocks(int file, size_t offset, size_t size)
     return error == 0;
 }
 
-static oa_status commit(struct oa_provider *self, void *base, size_t size)
+static oa_status commit(struct oa_provider *self, void *base, size_t size, enum oa_use use)
 {
+    (void)use;
     struct oa_host_provider *provider = oa_host_provider(self);
     oa_status status = OA_SPACE_FULL;
     if (reserve_blocks(provider->file.descriptor, (size_t)((char *)base - provider->buffer), size))

@@ -48,7 +48,7 @@ static inline struct oa_provider oa_scarce_provider(const struct oa_provider_ope
 void oa_pages_open(struct oa_host_provider *provider);
 
 /* Their commit and decommit operations, which suit any private anonymous memory. */
-oa_status oa_pages_commit(struct oa_provider *self, void *base, size_t size);
+oa_status oa_pages_commit(struct oa_provider *self, void *base, size_t size, enum oa_use use);
 void oa_pages_decommit(struct oa_provider *self, void *base, size_t size);
 
 /* Pages from the kernel's hugetlb pool. */

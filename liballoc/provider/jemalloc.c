@@ -86,10 +86,10 @@ static void unmap(struct oa_provider *self, void *base, size_t size)
     dallocx(base, MALLOCX_TCACHE_NONE);
 }
 
-static oa_status commit(struct oa_provider *self, void *base, size_t size)
+static oa_status commit(struct oa_provider *self, void *base, size_t size, enum oa_use use)
 {
     struct oa_provider *inner = ((struct wrapper *)self)->inner;
-    return inner->operations->commit ? inner->operations->commit(inner, base, size) : OA_OK;
+    return inner->operations->commit ? inner->operations->commit(inner, base, size, use) : OA_OK;
 }
 
 static void decommit(struct oa_provider *self, void *base, size_t size)

@@ -20,8 +20,9 @@ static void unmap(struct oa_provider *self, void *base, size_t size)
     oa_neighbourhood_unmap(base, size);
 }
 
-oa_status oa_pages_commit(struct oa_provider *self, void *base, size_t size)
+oa_status oa_pages_commit(struct oa_provider *self, void *base, size_t size, enum oa_use use)
 {
+    (void)use;
     return oa_treatment_commit(&oa_host_provider(self)->treatment, base, size);
 }
 

@@ -9,7 +9,7 @@ static oa_status map(struct oa_provider *self, size_t size, size_t alignment, bo
     oa_status status = inner->operations->map(inner, size, alignment, large, base);
     if (status != OA_OK)
         return status;
-    status = inner->operations->commit(inner, *base, size);
+    status = inner->operations->commit(inner, *base, size, OA_FOR_BLOCK);
     if (status != OA_OK)
         inner->operations->unmap(inner, *base, size);
     return status;

@@ -17,6 +17,12 @@
 
 struct oa_provider;
 
+/* What a range is wanted for. A provider may place the two differently. */
+enum oa_use {
+    OA_FOR_SLAB, /* small blocks, which share its pages */
+    OA_FOR_BLOCK /* one block, which starts in the range's first page */
+};
+
 struct oa_provider_operations {
     /* Gives a region of SIZE bytes. LARGE says that it is meant for large blocks. */
     oa_status (*map)(struct oa_provider *self, size_t size, size_t alignment, bool large,
@@ -27,13 +33,32 @@ struct oa_provider_operations {
 
     /* Makes a range what the provider promises, such as placed or locked, or changes nothing and
      * fails. NULL if mapping is enough. */
-    oa_status (*commit)(struct oa_provider *self, void *base, size_t size);
+    oa_status (*commit)(struct oa_provider *self, void *base, size_t size, enum oa_use use);
 
     /* Gives a committed range's memory back. NULL if only whole regions can be given back. */
     void (*decommit)(struct oa_provider *self, void *base, size_t size);
 
     /* Releases what the provider holds, once every region is unmapped. May be NULL. */
     void (*close)(struct oa_provider *self);
+
+    /* The hooks below keep placed memory where it belongs, and each may be NULL. They make system
+     * calls, so the caller owns the range and, where it can, holds no lock. */
+
+    /* Stands in for commit when freed memory that is still committed is taken again. False if its
+     * pages do not lie where this use needs them: the caller then decommits and commits it. */
+    bool (*reuse)(struct oa_provider *self, void *base, size_t size, enum oa_use use);
+
+    /* A block is being freed. False if its pages must not be kept for another. */
+    bool (*release)(struct oa_provider *self, void *base, size_t size);
+
+    /* A block now covers NEW_SIZE bytes from BASE. Commits what it has gained, whether committed
+     * before or not, and lays the block out for its new size, keeping its contents. Shrinking
+     * cannot fail. After a failure the caller decommits what was gained. */
+    oa_status (*resize)(struct oa_provider *self, void *base, size_t old_size, size_t new_size);
+
+    /* Comes before the commit of a block. Gives the bytes of freed scarce memory that should be
+     * decommitted first, since the block would otherwise miss its nodes with no refusal. */
+    size_t (*shortfall)(struct oa_provider *self, size_t size);
 };
 
 /* What a layer above the heap adds to a provider. Each may be NULL. */
@@ -66,6 +91,13 @@ struct oa_provider {
 
     /* The memory runs out long before the machine's does: it is locked, placed or the like. */
     bool scarce;
+
+    /* A commit makes the pages of a block resident, so huge pages cost it no memory. */
+    bool resident;
+
+    /* The parts of a block lie on different nodes, counted from the start of its range. So a block
+     * starts exactly there, and only the provider asks for huge pages. */
+    bool spread;
 
     /* Ordinary pages, which may be moved to other nodes and are reset by a decommit. */
     bool movable;

@@ -38,7 +38,8 @@ void oa_treatment_describe(const struct oa_treatment *treatment, struct oa_provi
     provider->page_size = oa_page_size();
     provider->region_size = OA_PLOT_SIZE;
     provider->zeroes = provider->movable = true;
-    provider->scarce = treatment->pinned || !first_touch;
+    provider->scarce = provider->resident = treatment->pinned || !first_touch;
+    provider->spread = is_spread(treatment);
     provider->fresh_from = provider->retain_limit = SIZE_MAX;
     if (is_spread(treatment))
         provider->fresh_from = 0;

@@ -86,8 +86,9 @@ static void mark(char *base, size_t size, bool committed)
     }
 }
 
-static oa_status commit(struct oa_provider *self, void *base, size_t size)
+static oa_status commit(struct oa_provider *self, void *base, size_t size, enum oa_use use)
 {
+    (void)use;
     (void)self;
     if (is_time_to_fail())
         return OA_SPACE_FULL;

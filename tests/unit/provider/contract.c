@@ -36,8 +36,9 @@ static void unmap(struct oa_provider *provider, struct region region)
 
 static oa_status try_commit(struct oa_provider *provider, char *base, size_t size)
 {
-    return provider->operations->commit ? provider->operations->commit(provider, base, size)
-                                        : OA_OK;
+    return provider->operations->commit
+               ? provider->operations->commit(provider, base, size, OA_FOR_BLOCK)
+               : OA_OK;
 }
 
 /* Writes a pattern, or checks it. Memory that the CPU cannot reach goes through the driver. */
