@@ -79,6 +79,8 @@ static oa_status try_allocator(struct oa_allocator *allocator, struct oa_stats *
                                        .alignment = order->alignment,
                                        .prepaid = same_pool ? oa_min(old->size, order->size) : 0,
                                        .growing = old && order->size > old->size,
+                                       .wants_zeros = order->wants_zeros,
+                                       .caller = order->origin.caller,
                                        .binding = binding.handle != 0 ? &binding : NULL};
     status = oa_block_alloc(heap, &request, &order->block, &order->zeroed);
     if (status == OA_OK && old) {

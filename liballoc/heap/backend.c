@@ -58,12 +58,15 @@ static void report(struct oa_page_heap *page_heap)
     atomic_fetch_add_explicit(&retained.bytes, change, memory_order_relaxed);
 }
 
-static void purge(struct oa_page_heap *page_heap, size_t bytes)
+static size_t purge(struct oa_page_heap *page_heap, size_t bytes)
 {
     oa_lock(&page_heap->lock);
+    size_t before = page_heap->dirty_bytes + page_heap->idle_bytes;
     oa_page_heap_purge(page_heap, bytes);
+    size_t purged = before - page_heap->dirty_bytes - page_heap->idle_bytes;
     report(page_heap);
     oa_unlock(&page_heap->lock);
+    return purged;
 }
 
 /* The page heap with retained memory that has been quiet for longest. */
@@ -111,15 +114,24 @@ void oa_page_heap_unlock(struct oa_page_heap *page_heap)
     oa_unlock(&page_heaps_lock);
 }
 
-void oa_page_heaps_purge(bool unreachable_too)
+size_t oa_page_heaps_purge_if(bool (*chooses)(const struct oa_provider *provider,
+                                              const void *context),
+                              const void *context)
 {
+    size_t purged = 0;
     oa_lock(&page_heaps_lock);
     OA_LIST_EACH (link, &page_heaps) {
         struct oa_page_heap *page_heap = OA_ITEM(link, struct oa_page_heap, link);
-        if (unreachable_too || !page_heap->provider->unreachable)
-            purge(page_heap, SIZE_MAX);
+        if (!chooses || chooses(page_heap->provider, context))
+            purged += purge(page_heap, SIZE_MAX);
     }
     oa_unlock(&page_heaps_lock);
+    return purged;
+}
+
+size_t oa_page_heaps_purge(void)
+{
+    return oa_page_heaps_purge_if(NULL, NULL);
 }
 
 /* ---- Page heaps ---- */

@@ -14,7 +14,8 @@ struct oa_backend {
     /* These belong to pressure.c. */
     atomic_uint refusals, releases_seen;
     _Atomic oa_status refusal;
-    _Atomic int64_t refused_at;
+    _Atomic int64_t refused_at, relieved_at;
+    atomic_size_t futile_size; /* the least that was refused since all memory was given up */
 };
 
 /* The page heap for extents of SIZE bytes, made on first use. NULL without memory. */
@@ -36,8 +37,11 @@ void oa_retention_fix_limit(size_t bytes);
 void oa_retention_count_threads(unsigned threads);
 size_t oa_retention_limit(void);
 
-/* Purges every page heap, or those of host memory. */
-void oa_page_heaps_purge(bool unreachable_too);
+/* Purges every page heap, or those that CHOOSES picks. Both give the bytes that went back. */
+size_t oa_page_heaps_purge(void);
+size_t oa_page_heaps_purge_if(bool (*chooses)(const struct oa_provider *provider,
+                                              const void *context),
+                              const void *context);
 
 /* Calls VISIT, under the page heap's lock, for the extent around ADDRESS, if there is one. */
 void oa_page_heaps_visit_extent(const void *address,

@@ -86,20 +86,15 @@ static oa_status take_extent(struct oa_heap *heap, struct oa_lane *lane,
     oa_cache_close_lane(lane);
     if (!central)
         return OA_OUT_OF_MEMORY;
-    return oa_large_alloc(central, request->size, request->alignment, request->growing, block,
-                          zeroed);
+    struct oa_large_request large = {request->size, request->alignment, request->caller,
+                                     request->growing, request->wants_zeros};
+    return oa_large_alloc(central, &large, block, zeroed);
 }
 
-static bool trimming_may_help(oa_status status)
+static void empty_caches(const struct oa_relief *relief)
 {
-    return status == OA_OUT_OF_MEMORY || status == OA_LOCK_LIMIT || status == OA_SPACE_FULL;
-}
-
-/* A GPU's memory is dear to get back, and of no use to a tier of the host. */
-static void trim(bool unreachable_too)
-{
+    (void)relief;
     oa_caches_empty();
-    oa_page_heaps_purge(unreachable_too);
 }
 
 static oa_status alloc_small(struct oa_heap *heap, struct oa_lane *lane,
@@ -110,12 +105,10 @@ static oa_status alloc_small(struct oa_heap *heap, struct oa_lane *lane,
         return take_small(heap, lane, request, OA_EFFORT_EXISTING, block) == OA_OK ? OA_OK
                                                                                    : standing;
     oa_status status = take_small(heap, lane, request, OA_EFFORT_USUAL, block);
-    if (trimming_may_help(status)) {
-        trim(heap->backend->provider->unreachable);
+    if (oa_pressure_relieve(heap->backend, status, request->size, empty_caches))
         status = take_small(heap, NULL, request, OA_EFFORT_FRUGAL, block);
-    }
     if (status != OA_OK)
-        oa_pressure_note_refusal(heap->backend, status);
+        oa_pressure_note_refusal(heap->backend, status, request->size, OA_FOR_SLAB);
     return status;
 }
 
@@ -123,10 +116,11 @@ static oa_status alloc_extent(struct oa_heap *heap, struct oa_lane *lane,
                               const struct oa_block_request *request, void **block, bool *zeroed)
 {
     oa_status status = take_extent(heap, lane, request, block, zeroed);
-    if (!trimming_may_help(status))
-        return status;
-    trim(heap->backend->provider->unreachable);
-    return take_extent(heap, NULL, request, block, zeroed);
+    if (oa_pressure_relieve(heap->backend, status, request->size, empty_caches))
+        status = take_extent(heap, NULL, request, block, zeroed);
+    if (status != OA_OK)
+        oa_pressure_note_refusal(heap->backend, status, request->size, OA_FOR_BLOCK);
+    return status;
 }
 
 static oa_status charge_and_take(struct oa_heap *heap, const struct oa_block_request *request,
@@ -158,7 +152,7 @@ oa_status oa_block_alloc(struct oa_heap *heap, const struct oa_block_request *re
     for (bool may_be_more = true;;) {
         oa_status status = charge_and_take(heap, request, block, zeroed);
         if (OA_LIKELY(status == OA_OK) || !may_be_more || !oa_stream_cache_is_used() ||
-            (status != OA_POOL_FULL && !trimming_may_help(status)))
+            (status != OA_POOL_FULL && !oa_is_lack_of_memory(status)))
             return status;
         may_be_more = oa_stream_cache_relieve(heap, request->size, status);
     }
@@ -167,7 +161,8 @@ oa_status oa_block_alloc(struct oa_heap *heap, const struct oa_block_request *re
 void oa_blocks_trim(void)
 {
     oa_stream_cache_trim();
-    trim(true);
+    oa_caches_empty();
+    oa_page_heaps_purge();
 }
 
 /* ---- Finding ---- */

@@ -12,6 +12,8 @@ struct oa_block_request {
     size_t alignment; /* a power of two */
     size_t prepaid;   /* bytes already charged to the pool, for a block that this one replaces */
     bool growing;     /* it replaces a smaller block, and may well grow again */
+    bool wants_zeros;
+    const void *caller;
     const struct oa_binding *binding; /* what to tell the fast paths, or NULL */
 };
 

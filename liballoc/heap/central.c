@@ -79,7 +79,9 @@ static oa_status add_slab(struct oa_central *central, unsigned size_class, bool 
     struct oa_page_heap *page_heap = central->page_heap;
     unsigned existing = smallest ? 0 : central->slab_counts[size_class];
     struct oa_extent_request request = {
-        .size = oa_slab_size(size_class, existing, page_heap->provider->page_size), .alignment = 1};
+        .size = oa_slab_size(size_class, existing, page_heap->provider->page_size),
+        .alignment = 1,
+        .use = OA_FOR_SLAB};
     struct oa_extent *slab;
     bool zeroed;
     oa_status status = oa_page_heap_take(page_heap, &request, &slab, &zeroed);

@@ -9,12 +9,13 @@ static bool may_retain(const struct oa_page_heap *page_heap, size_t size)
     return size < page_heap->provider->fresh_from && size <= oa_retention_limit();
 }
 
-oa_status oa_large_alloc(struct oa_central *central, size_t size, size_t alignment, bool growing,
+oa_status oa_large_alloc(struct oa_central *central, const struct oa_large_request *wanted,
                          void **block, bool *zeroed)
 {
     struct oa_page_heap *page_heap = central->page_heap;
+    size_t size = wanted->size, alignment = wanted->alignment;
     struct oa_extent_request request = {oa_round_up(size, page_heap->provider->page_size),
-                                        alignment, .growing = growing};
+                                        alignment, .growing = wanted->growing, .use = OA_FOR_BLOCK};
     request.fresh = request.size >= page_heap->provider->fresh_from;
     if (page_heap->large && !page_heap->provider->keeps_regions && size >= oa_huge_page_size())
         request.alignment = oa_max(alignment, oa_huge_page_size());

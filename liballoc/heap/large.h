@@ -15,9 +15,16 @@ static inline size_t oa_large_usable_size(const struct oa_extent *extent)
     return extent->size - extent->offset;
 }
 
-/* GROWING says that the block replaces a smaller one, and may well grow again. *ZEROED says whether
- * it reads as zeros. */
-oa_status oa_large_alloc(struct oa_central *central, size_t size, size_t alignment, bool growing,
+struct oa_large_request {
+    size_t size;
+    size_t alignment;
+    const void *caller; /* blocks from one place in the program tend to be used alike */
+    bool growing;       /* it replaces a smaller block, and may well grow again */
+    bool wants_zeros;   /* the caller will clear it, unless it reads as zeros */
+};
+
+/* CENTRAL is the calling thread's for this size. *ZEROED says whether the block reads as zeros. */
+oa_status oa_large_alloc(struct oa_central *central, const struct oa_large_request *request,
                          void **block, bool *zeroed);
 
 /* False if another thread has just freed it too. */

@@ -40,8 +40,9 @@ struct oa_page_heap {
 struct oa_extent_request {
     size_t size;      /* a multiple of the provider's page size */
     size_t alignment; /* a power of two */
-    bool fresh;       /* the pages must be newly committed */
-    bool growing;     /* leave room behind it, if that costs only addresses */
+    enum oa_use use;
+    bool fresh;   /* the pages must be newly committed */
+    bool growing; /* leave room behind it, if that costs only addresses */
 };
 
 void oa_page_heap_init(struct oa_page_heap *page_heap, struct oa_provider *provider, unsigned shard,
