@@ -36,6 +36,20 @@ OA_SUMMARY([needs], [found], [enables])
 
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.3], [],
     [AC_MSG_ERROR([hwloc 2.3 or later is required (Debian: libhwloc-dev)])])
+
+dnl The library opens hwloc at run time, by the name of the file that the linker takes.
+AC_MSG_CHECKING([for hwloc's shared library])
+AC_LANG_CONFTEST([AC_LANG_CALL([], [hwloc_topology_init])])
+oa_hwloc=$($CC $CFLAGS $LDFLAGS conftest.c -o conftest $HWLOC_LIBS $LIBS -Wl,--trace \
+    2>&AS_MESSAGE_LOG_FD | grep -o '[[^ ()]]*/libhwloc\.so[[^ ()]]*' | head -n 1)
+oa_soname=$($OBJDUMP -p "$oa_hwloc" 2>&AS_MESSAGE_LOG_FD | sed -n 's/^ *SONAME  *//p')
+rm -f conftest conftest.c
+AS_IF([test -z "$oa_soname"],
+    [AC_MSG_ERROR([cannot link with a shared libhwloc, which ompalloc opens at run time])])
+oa_folder=$(cd "$(dirname "$oa_hwloc")" && pwd -P)
+AC_MSG_RESULT([$oa_folder/$oa_soname])
+AC_DEFINE_UNQUOTED([HWLOC_FOLDER], ["$oa_folder"], [Where hwloc's shared library is.])
+AC_DEFINE_UNQUOTED([HWLOC_SONAME], ["$oa_soname"], [The soname of hwloc.])
 OA_SUMMARY([hwloc], [$($PKG_CONFIG --modversion hwloc)], [the library and the ompalloc command])
 
 m4_include([liballoc/configure.m4])

@@ -10,11 +10,12 @@ GPU_BUNDLE_BENCHMARKS =
 CORE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/liballoc $(HWLOC_CFLAGS) $(CUDA_CPPFLAGS)
 CORE_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
 
-# Every layer below abi/. The command and the unit tests link it too.
+# Every layer below abi/. The command and the unit tests link it too, as CORE_LIBS.
+CORE_LIBS = libcore.la $(HWLOC_LIBS)
 noinst_LTLIBRARIES += libcore.la
 libcore_la_CPPFLAGS = $(CORE_CPPFLAGS)
 libcore_la_CFLAGS = $(CORE_CFLAGS)
-libcore_la_LIBADD = $(HWLOC_LIBS)
+libcore_la_LIBADD =
 libcore_la_SOURCES =
 include liballoc/allocator/local.mk
 include liballoc/observe/local.mk
@@ -42,7 +43,8 @@ libompalloc_la_SOURCES = \
 	liballoc/abi/openmp.h \
 	liballoc/abi/private.c \
 	liballoc/abi/private.h \
-	liballoc/abi/standalone.c
+	liballoc/abi/standalone.c \
+	liballoc/machine/hwloc_calls.c
 
 # -fno-builtin: the compiler must not turn one of the malloc family into a call of another.
 if WITH_JEMALLOC

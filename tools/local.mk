@@ -20,5 +20,5 @@ tools_ompalloc_SOURCES += tools/info_json_absent.c
 endif
 tools_ompalloc_CPPFLAGS = $(CORE_CPPFLAGS) $(JANSSON_CFLAGS) -DLIBDIR='"$(libdir)"' \
 	-DBINDIR_TO_LIBDIR='"$(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')"'
-tools_ompalloc_LDADD = libcore.la $(JANSSON_LIBS)
+tools_ompalloc_LDADD = $(CORE_LIBS) $(JANSSON_LIBS)
 include tools/report/local.mk

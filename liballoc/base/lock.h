@@ -12,7 +12,6 @@
 /* A thread may wait for a lock only if all that it holds come earlier in this list. Debug builds
  * check that. */
 enum oa_lock_rank {
-    OA_RANK_HWLOC_START,
     OA_RANK_TOPOLOGY,
     OA_RANK_STREAM_CACHE,
     OA_RANK_PENDING_BLOCKS,
@@ -71,11 +70,6 @@ static inline void oa_lock_for_fork(oa_mutex *mutex)
 {
     OA_ASSERT(oa_ranks_held >> mutex->rank <= 1);
     oa_count_lock(mutex, pthread_mutex_lock(&mutex->mutex) == 0);
-}
-
-static inline bool oa_lock_until(oa_mutex *mutex, const struct timespec *deadline)
-{
-    return oa_count_lock(mutex, pthread_mutex_timedlock(&mutex->mutex, deadline) == 0);
 }
 
 static inline bool oa_try_lock(oa_mutex *mutex)

@@ -1,16 +1,9 @@
 #include "machine/loaded.h"
 
 #include <dlfcn.h>
-#include <link.h>
 
 #include "base/lock.h"
-
-static int count_loads(struct dl_phdr_info *object, size_t size, void *loads)
-{
-    (void)size;
-    *(unsigned long long *)loads = object->dlpi_adds;
-    return true;
-}
+#include "machine/object.h"
 
 /* Relaxed throughout: the loader orders its own records, and a stale count costs another look. */
 void *oa_loaded_library(struct oa_loaded *known, const char *soname)
@@ -18,8 +11,7 @@ void *oa_loaded_library(struct oa_loaded *known, const char *soname)
     void *library = atomic_load_explicit(&known->library, memory_order_relaxed);
     if (library)
         return library;
-    unsigned long long loads = 0;
-    dl_iterate_phdr(count_loads, &loads);
+    unsigned long long loads = oa_objects_loaded();
     if (loads == atomic_load_explicit(&known->loads_when_absent, memory_order_relaxed))
         return NULL;
     /* The loader's calls of malloc must not come back here. */

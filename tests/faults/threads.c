@@ -69,14 +69,11 @@ static void make_a_space(void)
     refusals += oa_space_of_nodes(1, (int[]){0}, &space) != OA_OK;
 }
 
-/* An hwloc that was built without plugins keeps nobody waiting. */
 CASE(a_constructor_meets_the_loading_of_plugins, .variable = "HWLOC_PLUGINS_PATH=plugins")
 {
     race_with_constructor(make_a_space);
     make_a_space();
-    CHECK(refusals <= 1);
-    if (refusals == 1)
-        EXPECT_MESSAGE("constructor");
+    CHECK(refusals == 0);
 }
 
 /* ---- Cancellation ---- */

@@ -2,7 +2,7 @@
 # found cmocka. Every program in UNIT_TESTS is built and run by `make check`.
 UNIT_CPPFLAGS = $(CORE_CPPFLAGS) -I$(srcdir)/tests $(CMOCKA_CFLAGS) \
 	$(if $(findstring -fsanitize,$(CFLAGS)),-DSANITIZED)
-UNIT_LIBS = tests/unit/libunit.la libcore.la $(CMOCKA_LIBS)
+UNIT_LIBS = tests/unit/libunit.la $(CORE_LIBS) $(CMOCKA_LIBS)
 
 check_LTLIBRARIES += tests/unit/libunit.la
 tests_unit_libunit_la_CPPFLAGS = $(UNIT_CPPFLAGS)

@@ -53,9 +53,7 @@ enum convention { MINUS_ONE, NO_POINTER, ERROR_NUMBER };
     each(oa_alloc, NO_POINTER, ENOMEM, 0) \
     each(oa_aligned_alloc, NO_POINTER, ENOMEM, 0) \
     each(oa_aligned_calloc, NO_POINTER, ENOMEM, 0) \
-    each(oa_realloc, NO_POINTER, ENOMEM, 0) \
-    each(hwloc_topology_init, MINUS_ONE, ENOMEM, 0) \
-    each(hwloc_topology_load, MINUS_ONE, EMFILE, 0)
+    each(oa_realloc, NO_POINTER, ENOMEM, 0)
 
 /* These are made through syscall. */
 #define EACH_SYSTEM_CALL(each) \
