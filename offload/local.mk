@@ -20,13 +20,25 @@ EXTRA_DIST += offload/abi/libomptarget.map
 offload_libomptarget_la_SOURCES = \
 	liballoc/base/message.c \
 	liballoc/base/text.c \
+	offload/abi/choice.c \
+	offload/abi/choice.h \
 	offload/abi/copies.c \
 	offload/abi/directives.c \
+	offload/abi/foreign.c \
+	offload/abi/foreign.h \
+	offload/abi/interop.c \
+	offload/abi/interop.h \
+	offload/abi/interop_properties.c \
 	offload/abi/memory.c \
+	offload/abi/process.c \
 	offload/abi/routine.h \
 	offload/base/compiler.h \
+	offload/base/index.c \
+	offload/base/index.h \
 	offload/base/libomp.c \
 	offload/base/libomp.h \
+	offload/base/peek.c \
+	offload/base/peek.h \
 	offload/base/range.h \
 	offload/base/records.c \
 	offload/base/records.h \
@@ -47,14 +59,19 @@ offload_libomptarget_la_SOURCES = \
 	offload/image/targets.h \
 	offload/map/construct.c \
 	offload/map/construct.h \
+	offload/map/item.h \
 	offload/map/placement.c \
 	offload/map/placement.h \
+	offload/map/private.c \
+	offload/map/private.h \
 	offload/map/region.c \
 	offload/map/region.h \
 	offload/map/resolve.c \
 	offload/map/resolve.h \
 	offload/map/rules.c \
 	offload/map/rules.h \
+	offload/map/steps.c \
+	offload/map/steps.h \
 	offload/map/strided.c \
 	offload/map/strided.h \
 	offload/map/transfer.c \
@@ -63,8 +80,6 @@ offload_libomptarget_la_SOURCES = \
 	offload/table/backoff.h \
 	offload/table/fixed.c \
 	offload/table/fixed.h \
-	offload/table/index.c \
-	offload/table/index.h \
 	offload/table/mapping.c \
 	offload/table/mapping.h \
 	offload/table/survey.c \
@@ -91,11 +106,14 @@ offload_libomptarget_la_SOURCES += \
 	offload/device/gpu/mailbox.h \
 	offload/device/gpu/mirror.c \
 	offload/device/gpu/mirror.h \
+	offload/device/gpu/module.c \
+	offload/device/gpu/module.h \
+	offload/device/gpu/operations.c \
 	offload/device/gpu/operations.h \
+	offload/device/gpu/pins.c \
+	offload/device/gpu/pins.h \
 	offload/device/gpu/services.c \
 	offload/device/gpu/services.h \
-	offload/device/gpu/settings.c \
-	offload/device/gpu/settings.h \
 	offload/device/gpu/stream.c \
 	offload/device/gpu/stream.h \
 	offload/device/gpu/symbols.c \
@@ -119,7 +137,8 @@ offload_libomptarget_la_SOURCES += \
 	offload/device/hsa/module.c \
 	offload/device/hsa/stream.c \
 	offload/device/hsa/target.c \
-	offload/device/hsa/target.h
+	offload/device/hsa/target.h \
+	offload/device/hsa/view.c
 else
 offload_libomptarget_la_SOURCES += offload/device/hsa/absent.c
 endif

@@ -5,6 +5,7 @@
 #include "offload/abi/routine.h"
 #include "offload/base/libomp.h"
 #include "offload/base/records.h"
+#include "offload/base/report.h"
 #include "offload/map/strided.h"
 
 struct side {
@@ -101,7 +102,7 @@ static int defer(const struct job *job, int count, struct oa_dependence *const *
 {
     if (count < 0 || (count > 0 && !objects))
         return oa_routine_refuse(job->routine, "the list of dependences is not valid");
-    oa_libomp_defer(run_deferred, job, sizeof *job, count, objects);
+    oa_libomp_defer_after(run_deferred, job, sizeof *job, count, objects);
     return 0;
 }
 
@@ -199,6 +200,7 @@ static bool plan_fill(struct job *job, const char *routine, void *to, int byte, 
 OA_PUBLIC int omp_target_memcpy(void *to, const void *from, size_t size, size_t to_offset,
                                 size_t from_offset, int to_device, int from_device)
 {
+    OA_HAND_ON(omp_target_memcpy, to, from, size, to_offset, from_offset, to_device, from_device);
     struct job job;
     return plan_copy(&job, __func__, to, from, size, to_offset, from_offset, to_device, from_device)
                ? run(&job)
@@ -209,6 +211,8 @@ OA_PUBLIC int omp_target_memcpy_async(void *to, const void *from, size_t size, s
                                       size_t from_offset, int to_device, int from_device, int count,
                                       struct oa_dependence *const *objects)
 {
+    OA_HAND_ON(omp_target_memcpy_async, to, from, size, to_offset, from_offset, to_device,
+               from_device, count, objects);
     struct job job;
     return plan_copy(&job, __func__, to, from, size, to_offset, from_offset, to_device, from_device)
                ? defer(&job, count, objects)
@@ -221,6 +225,8 @@ OA_PUBLIC int omp_target_memcpy_rect(void *to, const void *from, size_t element,
                                      const size_t *from_offsets, const size_t *to_shape,
                                      const size_t *from_shape, int to_device, int from_device)
 {
+    OA_HAND_ON(omp_target_memcpy_rect, to, from, element, dimensions, volume, to_offsets,
+               from_offsets, to_shape, from_shape, to_device, from_device);
     struct job job;
     struct box box = {element, dimensions, volume, to_offsets, from_offsets, to_shape, from_shape};
     if (!to && !from)
@@ -236,6 +242,8 @@ OA_PUBLIC int omp_target_memcpy_rect_async(void *to, const void *from, size_t el
                                            int to_device, int from_device, int count,
                                            struct oa_dependence *const *objects)
 {
+    OA_HAND_ON(omp_target_memcpy_rect_async, to, from, element, dimensions, volume, to_offsets,
+               from_offsets, to_shape, from_shape, to_device, from_device, count, objects);
     struct job job;
     struct box box = {element, dimensions, volume, to_offsets, from_offsets, to_shape, from_shape};
     if (!to && !from)
@@ -247,6 +255,7 @@ OA_PUBLIC int omp_target_memcpy_rect_async(void *to, const void *from, size_t el
 
 OA_PUBLIC void *omp_target_memset(void *to, int byte, size_t size, int device)
 {
+    OA_HAND_ON(omp_target_memset, to, byte, size, device);
     struct job job;
     return plan_fill(&job, __func__, to, byte, size, device) && run(&job) == 0 ? to : NULL;
 }
@@ -254,6 +263,7 @@ OA_PUBLIC void *omp_target_memset(void *to, int byte, size_t size, int device)
 OA_PUBLIC void *omp_target_memset_async(void *to, int byte, size_t size, int device, int count,
                                         struct oa_dependence *const *objects)
 {
+    OA_HAND_ON(omp_target_memset_async, to, byte, size, device, count, objects);
     struct job job;
     return plan_fill(&job, __func__, to, byte, size, device) && defer(&job, count, objects) == 0
                ? to

@@ -26,16 +26,17 @@ static inline void *allocate(const char *routine, size_t size, int device, enum 
 
 OA_PUBLIC void *omp_target_alloc(size_t size, int device)
 {
+    OA_HAND_ON(omp_target_alloc, size, device);
     /* Under unified_shared_memory the host may use any device's memory. */
     bool is_shared = atomic_load_explicit(&oa_shares_memory, memory_order_relaxed);
     return allocate(__func__, size, device, is_shared ? SHARED_MEMORY : DEVICE_MEMORY,
                     oa_default_mem_alloc);
 }
 
-OA_PUBLIC void omp_target_free(void *block, int device)
+static inline void release(const char *routine, void *block, int device)
 {
     struct oa_target *target;
-    if (block && oa_routine_target(__func__, device, &target))
+    if (block && oa_routine_target(routine, device, &target))
         oa_free(block);
 }
 
@@ -43,29 +44,71 @@ OA_PUBLIC void omp_target_free(void *block, int device)
 
 OA_PUBLIC void *llvm_omp_target_alloc_host(size_t size, int device)
 {
+    OA_HAND_ON(llvm_omp_target_alloc_host, size, device);
     return allocate(__func__, size, device, HOST_MEMORY, HOST_MEMORY);
 }
 
 OA_PUBLIC void *llvm_omp_target_alloc_shared(size_t size, int device)
 {
+    OA_HAND_ON(llvm_omp_target_alloc_shared, size, device);
     return allocate(__func__, size, device, SHARED_MEMORY, SHARED_MEMORY);
 }
 
 OA_PUBLIC void *llvm_omp_target_alloc_device(size_t size, int device)
 {
+    OA_HAND_ON(llvm_omp_target_alloc_device, size, device);
     return allocate(__func__, size, device, DEVICE_MEMORY, oa_default_mem_alloc);
 }
 
-#define ALIAS(name, original) OA_PUBLIC __typeof__(original)(name) __attribute__((alias(#original)))
+#define FREE(name)                                                                                 \
+    OA_PUBLIC void name(void *block, int device)                                                   \
+    {                                                                                              \
+        OA_HAND_ON(name, block, device);                                                           \
+        release(__func__, block, device);                                                          \
+    }
 
-ALIAS(llvm_omp_target_free_host, omp_target_free);
-ALIAS(llvm_omp_target_free_shared, omp_target_free);
-ALIAS(llvm_omp_target_free_device, omp_target_free);
+FREE(omp_target_free)
+FREE(llvm_omp_target_free_host)
+FREE(llvm_omp_target_free_shared)
+FREE(llvm_omp_target_free_device)
 
 /* The CPU has no memory that belongs to a team. */
 OA_PUBLIC void *llvm_omp_target_dynamic_shared_alloc(void)
 {
+    OA_HAND_ON(llvm_omp_target_dynamic_shared_alloc);
     return NULL;
+}
+
+/* ---- Pinning the program's own memory ---- */
+
+/* Gives the address at which the device reaches the range, or NULL. */
+OA_PUBLIC void *llvm_omp_target_lock_mem(void *start, size_t size, int device)
+{
+    OA_HAND_ON(llvm_omp_target_lock_mem, start, size, device);
+    struct oa_target *target;
+    struct oa_complaint complaint;
+    void *address = start;
+    if (!oa_routine_target(__func__, device, &target))
+        return NULL;
+    if (!start || size == 0 || size > UINTPTR_MAX - (uintptr_t)start)
+        oa_routine_refuse(__func__, "the range is null or empty, or runs past the last address");
+    else if (target && target->device.gpu &&
+             target->device.operations->pin(&target->device, start, size, &address, &complaint) !=
+                 OA_OK)
+        oa_routine_refuse(__func__, complaint.text);
+    else
+        return address;
+    return NULL;
+}
+
+OA_PUBLIC void llvm_omp_target_unlock_mem(void *start, int device)
+{
+    OA_HAND_ON(llvm_omp_target_unlock_mem, start, device);
+    struct oa_target *target;
+    struct oa_complaint complaint;
+    if (oa_routine_target(__func__, device, &target) && target && target->device.gpu &&
+        target->device.operations->unpin(&target->device, start, &complaint) != OA_OK)
+        oa_routine_refuse(__func__, complaint.text);
 }
 
 /* ---- Asking ---- */
@@ -82,12 +125,14 @@ static inline void *mapped_pointer(struct oa_target *target, const void *pointer
 
 OA_PUBLIC void *omp_get_mapped_ptr(const void *pointer, int device)
 {
+    OA_HAND_ON(omp_get_mapped_ptr, pointer, device);
     struct oa_target *target;
     return oa_routine_target(__func__, device, &target) ? mapped_pointer(target, pointer) : NULL;
 }
 
 OA_PUBLIC int omp_target_is_present(const void *pointer, int device)
 {
+    OA_HAND_ON(omp_target_is_present, pointer, device);
     struct oa_target *target;
     return oa_routine_target(__func__, device, &target) && mapped_pointer(target, pointer);
 }
@@ -103,6 +148,7 @@ static bool is_within_reach(const struct oa_device *device, const void *pointer)
 
 OA_PUBLIC int omp_target_is_accessible(const void *pointer, size_t size, int device)
 {
+    OA_HAND_ON(omp_target_is_accessible, pointer, size, device);
     struct oa_target *target;
     if (!oa_routine_target(__func__, device, &target) || !pointer)
         return false;
@@ -113,6 +159,7 @@ OA_PUBLIC int omp_target_is_accessible(const void *pointer, size_t size, int dev
 
 OA_PUBLIC void ompx_dump_mapping_tables(void)
 {
+    OA_HAND_ON(ompx_dump_mapping_tables);
     for (int number = 0; number < oa_target_count(); number++)
         oa_table_dump(oa_targets[number].table, number);
 }
@@ -121,6 +168,7 @@ static const char host_uid[] = "host";
 
 OA_PUBLIC const char *omp_get_uid_from_device(int device)
 {
+    OA_HAND_ON(omp_get_uid_from_device, device);
     struct oa_target *target;
     if (device == OA_INVALID_DEVICE || !oa_routine_target(__func__, device, &target))
         return NULL;
@@ -129,6 +177,7 @@ OA_PUBLIC const char *omp_get_uid_from_device(int device)
 
 OA_PUBLIC int omp_get_device_from_uid(const char *uid)
 {
+    OA_HAND_ON(omp_get_device_from_uid, uid);
     int count = oa_target_count();
     for (int number = 0; uid && number <= count; number++)
         if (strcmp(uid, number < count ? oa_targets[number].device.uid : host_uid) == 0)
@@ -154,6 +203,7 @@ static struct oa_table *table_for(const char *routine, const void *host, int dev
 OA_PUBLIC int omp_target_associate_ptr(const void *host, const void *buffer, size_t size,
                                        size_t offset, int device)
 {
+    OA_HAND_ON(omp_target_associate_ptr, host, buffer, size, offset, device);
     struct oa_complaint complaint;
     struct oa_table *table = table_for(__func__, host, device);
     if (!table)
@@ -171,6 +221,7 @@ OA_PUBLIC int omp_target_associate_ptr(const void *host, const void *buffer, siz
 
 OA_PUBLIC int omp_target_disassociate_ptr(const void *host, int device)
 {
+    OA_HAND_ON(omp_target_disassociate_ptr, host, device);
     struct oa_complaint complaint;
     struct oa_table *table = table_for(__func__, host, device);
     if (!table)

@@ -3,6 +3,7 @@
 #ifndef OA_OFFLOAD_ABI_ROUTINE_H
 #define OA_OFFLOAD_ABI_ROUTINE_H
 
+#include "offload/abi/foreign.h"
 #include "offload/image/binaries.h"
 
 enum { OA_ROUTINE_FAILED = -1, OA_INITIAL_DEVICE = -1, OA_INVALID_DEVICE = -2 };

@@ -94,14 +94,8 @@ static int32_t run_task(int32_t thread, struct task *task)
     return 0;
 }
 
-/* An omp_depend_t points at its dependences, and the record before them holds their number. */
-static size_t length_of(const struct oa_dependence *object)
-{
-    return (size_t)object[-1].address;
-}
-
 void oa_libomp_defer(void (*body)(const void *data), const void *data, size_t size, int count,
-                     struct oa_dependence *const *objects)
+                     struct oa_dependence *dependences)
 {
     enum { TIED = 1, ANY_DEVICE = -1 };
     const struct libomp *libomp = find();
@@ -109,18 +103,30 @@ void oa_libomp_defer(void (*body)(const void *data), const void *data, size_t si
         body(data);
         return;
     }
-    size_t total = 0;
-    for (int i = 0; i < count; i++)
-        total += length_of(objects[i]);
-    struct oa_dependence *all = oa_records_require(NULL, total * sizeof *all), *next = all;
-    for (int i = 0; i < count; i++)
-        next = mempcpy(next, objects[i], length_of(objects[i]) * sizeof *all);
-
     int32_t thread = libomp->thread_number(&nowhere);
     struct task *task =
         libomp->new_task(&nowhere, thread, TIED, sizeof *task + size, 0, run_task, ANY_DEVICE);
     task->body = body;
     memcpy(task->data, data, size);
-    libomp->submit(&nowhere, thread, task, (int32_t)total, all, 0, NULL);
+    libomp->submit(&nowhere, thread, task, count, dependences, 0, NULL);
+}
+
+/* An omp_depend_t points at its dependences, and the record before them holds their number. */
+static size_t length_of(const struct oa_dependence *object)
+{
+    return (size_t)object[-1].address;
+}
+
+void oa_libomp_defer_after(void (*body)(const void *data), const void *data, size_t size, int count,
+                           struct oa_dependence *const *objects)
+{
+    size_t total = 0;
+    for (int i = 0; i < count; i++)
+        total += length_of(objects[i]);
+    oa_records_start();
+    struct oa_dependence *all = oa_records_require(NULL, total * sizeof *all), *next = all;
+    for (int i = 0; i < count; i++)
+        next = mempcpy(next, objects[i], length_of(objects[i]) * sizeof *all);
+    oa_libomp_defer(body, data, size, (int)total, all);
     oa_free(all);
 }

@@ -20,9 +20,13 @@ int oa_libomp_default_device(void);
 /* Waits for the sibling tasks that a task with these dependences would wait for. */
 void oa_libomp_wait(int count, struct oa_dependence *dependences);
 
-/* Runs BODY on a copy of DATA, in a target task that depends on COUNT omp_depend_t objects. Without
- * libomp there are no other tasks, and it runs at once. */
+/* Runs BODY on a copy of DATA, in a target task with COUNT dependences. Without libomp there are no
+ * other tasks, and it runs at once. */
 void oa_libomp_defer(void (*body)(const void *data), const void *data, size_t size, int count,
-                     struct oa_dependence *const *objects);
+                     struct oa_dependence *dependences);
+
+/* The same, with the dependences of COUNT omp_depend_t objects. */
+void oa_libomp_defer_after(void (*body)(const void *data), const void *data, size_t size, int count,
+                           struct oa_dependence *const *objects);
 
 #endif

@@ -18,21 +18,35 @@ enum oa_topic {
     OA_TELL_COPIES = 0x20,
     OA_TELL_ABSENT = 0x40,
 
-    /* Not the user's to set: the run will have a report. Here it costs no test of its own. */
-    OA_TELL_REPORT = 0x40000000
+    /* The user cannot set these. Here they cost no test of their own. */
+    OA_TELL_REPORT = 0x40000000, /* the run will have a report */
+    OA_OBSERVERS = OA_TELL_REPORT
 };
+
+enum oa_offload { OA_OFFLOAD_DEFAULT, OA_OFFLOAD_MANDATORY, OA_OFFLOAD_DISABLED };
 
 struct oa_settings {
-    enum { OA_OFFLOAD_DEFAULT, OA_OFFLOAD_MANDATORY, OA_OFFLOAD_DISABLED } offload;
-    int host_devices;
+    enum oa_offload offload;
+    size_t host_devices;
 };
 
-/* Reads the variables on the first call. */
+/* All but the pool's size are zero if they are not set, and fit in 31 bits. */
+struct oa_gpu_settings {
+    size_t teams, team_threads;
+    size_t stack_bytes, shared_bytes;
+    size_t pool_bytes;
+};
+
+/* Each reads its variables on its first call, so a program without GPUs hears nothing of theirs. */
 const struct oa_settings *oa_settings(void);
+const struct oa_gpu_settings *oa_gpu_settings(void);
 
 extern OA_HIDDEN atomic_uint oa_topics;
 
+/* Leaves the observers as they are. */
 void oa_set_topics(unsigned topics);
+
+void oa_add_observer(enum oa_topic observer);
 
 static inline bool oa_tells(unsigned topics)
 {

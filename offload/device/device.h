@@ -21,6 +21,7 @@ struct oa_device {
     oa_allocator host_memory, shared_memory; /* for llvm_omp_target_alloc_host and _shared */
     struct oa_gpu_device *gpu;               /* NULL if the device's memory is the CPU's */
     char uid[48];
+    const char *kind; /* such as "sm_90" */
 };
 
 /* The work of one construct or routine, done in order. An operation may return before its work is
@@ -63,6 +64,19 @@ struct oa_surroundings {
     size_t function_count;
 };
 
+/* What an interop object shows of a GPU's driver. The numbers and the types are those of OpenMP's
+ * "Additional Definitions". */
+struct oa_driver_view {
+    int runtime, vendor;
+    const char *runtime_name, *vendor_name;
+    struct oa_driver_handle {
+        const char *type; /* NULL if the driver has no such thing */
+        void *value;
+        bool is_number;
+    } device, context, stream;
+    void *record; /* the back end's */
+};
+
 struct oa_device_operations {
     /* Whether the image is of the back end's kind. */
     bool (*accepts)(const void *bytes, size_t size);
@@ -80,6 +94,17 @@ struct oa_device_operations {
 
     /* Whether a GPU's kernels can use this block of ompalloc's at this very address. */
     bool (*reaches)(const struct oa_device *device, const void *block);
+
+    /* Only a GPU has these. A range within one that is pinned counts as another pin of that. */
+    oa_status (*pin)(const struct oa_device *device, void *start, size_t size, void **address,
+                     struct oa_complaint *complaint);
+    oa_status (*unpin)(const struct oa_device *device, void *start, struct oa_complaint *complaint);
+
+    /* Only a GPU has these too: a stream for the program's own calls of the driver. */
+    oa_status (*open_view)(const struct oa_device *device, struct oa_driver_view *view,
+                           struct oa_complaint *complaint);
+    oa_status (*wait_for_view)(void *record, struct oa_complaint *complaint);
+    oa_status (*close_view)(void *record, struct oa_complaint *complaint);
 
     /* Each load has globals of its own. BYTES need not outlive the call. These five are called
      * with no lock held, so they may enter the dynamic loader. */

@@ -13,7 +13,7 @@ static int count_devices(struct oa_complaint *why_none)
 {
     if (oa_settings()->host_devices == 0)
         oa_complain(why_none, OA_UNAVAILABLE, "OMPALLOC_HOST_DEVICES is 0");
-    return oa_settings()->host_devices;
+    return (int)oa_settings()->host_devices;
 }
 
 static int fit(int ordinal, const struct oa_offer *offer, struct oa_complaint *why_not)
@@ -29,6 +29,7 @@ static oa_status open_device(struct oa_device *device, struct oa_complaint *comp
     oa_status status = oa_create_allocator(OA_SPACE_DEFAULT, 1, &no_fallback, &device->memory);
     if (status != OA_OK)
         return oa_complain(complaint, status, "%s", oa_status_text(status));
+    device->kind = "host device";
     device->host_memory = device->shared_memory = device->memory;
     oa_private_set_device(device->number, NULL);
     return OA_OK;

@@ -14,6 +14,7 @@
 #include <time.h>
 
 #include "base/list.h"
+#include "observe/variables.h"
 #include "offload/base/records.h"
 #include "offload/image/load.h"
 #include "offload/table/survey.h"
@@ -86,6 +87,8 @@ static void start(void)
 {
     /* libompalloc starts first, and so its fork handlers nest inside these. */
     oa_records_start();
+    if (oa_private_wants_variables())
+        oa_add_observer(OA_TELL_REPORT);
     if (pthread_atfork(before_fork, in_parent, in_child) != 0)
         oa_warn("no memory for fork handlers; a forked child must not use a device");
 }

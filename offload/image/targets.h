@@ -5,9 +5,9 @@
 
 #include <stdatomic.h>
 
+#include "offload/base/index.h"
 #include "offload/base/settings.h"
 #include "offload/device/device.h"
-#include "offload/table/index.h"
 #include "offload/table/table.h"
 
 enum { OA_MAX_TARGETS = OA_MAX_DEVICES };

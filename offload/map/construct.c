@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "offload/base/peek.h"
 #include "offload/base/records.h"
 #include "offload/map/strided.h"
 #include "offload/table/survey.h"
@@ -92,7 +93,7 @@ static void describe_attachment(struct oa_construct *construct, uint32_t index)
         construct->items[pointee].type &= ~(uint64_t)OA_MAP_CLOSE;
 }
 
-/* The item is the pointee. With OA_MAP_LITERAL it is what a lambda has captured, and not mapped. */
+/* The item is the pointee. */
 static void describe_pointee(struct oa_construct *construct, uint32_t index)
 {
     uint32_t added = add_items(construct, 1);
@@ -103,10 +104,39 @@ static void describe_pointee(struct oa_construct *construct, uint32_t index)
     memcpy(&item->base, (void *)pointer->begin, sizeof item->base);
     /* As in describe_attachment. */
     item->type &= ~(uint64_t)OA_MAP_CLOSE;
-    if (item->type & OA_MAP_LITERAL) {
-        item->role = OA_PROBE;
-        item->size = 0;
+}
+
+/* The item is what a lambda has captured, and its base is the lambda's member for that. It is only
+ * looked up, as the specification says.
+ *
+ * For `this` the compiler names the member twice, in place of the object. It does the same for a
+ * copy of `*this`, whose first word is therefore taken for a pointer: that changes nothing unless
+ * the word leads into mapped data. */
+static __attribute__((noinline)) void describe_capture(struct oa_construct *construct,
+                                                       uint32_t index)
+{
+    struct oa_item *item = &construct->items[index];
+    uint64_t parent = item->type >> OA_MAP_PARENT_SHIFT;
+    bool is_this = item->begin == item->base, may_be_pointer = item->size == sizeof(void *);
+    if (is_this && parent > 0 && parent <= index &&
+        !oa_range_covers(oa_item_range(&construct->items[parent - 1]),
+                         oa_range_at(item->base, sizeof(void *)))) {
+        item->role = OA_ASIDE;
+        return;
     }
+    describe_pointee(construct, index);
+    item = &construct->items[index];
+    item->begin = item->base;
+    item->size = 0;
+    item->role = OA_PROBE;
+    uintptr_t value;
+    if (is_this || !may_be_pointer || !oa_peek(&value, item->begin, sizeof value))
+        return;
+    /* If this is a reference to a pointer, the device needs a pointer of its own: see private.c. */
+    uint32_t added = add_items(construct, 1);
+    item = &construct->items[index];
+    item->partner = added;
+    construct->items[added] = (struct oa_item){value, .name = item->name, .role = OA_PROBE};
 }
 
 static __attribute__((noinline)) _Noreturn void refuse_item(const struct oa_construct *construct,
@@ -127,6 +157,7 @@ static inline void describe(struct oa_construct *construct, uint32_t index)
     struct oa_item *item = &construct->items[index];
     uint64_t type = item->type;
     bool entering = construct->phase == OA_ENTER;
+    construct->types |= type;
     if ((type & OA_MAP_LITERAL) && !(entering && (type & OA_MAP_POINTEE))) {
         item->role = OA_ASIDE;
         return;
@@ -144,6 +175,8 @@ static inline void describe(struct oa_construct *construct, uint32_t index)
     item->role = only_looks ? OA_PROBE : OA_DATA;
     if (type & OA_MAP_ATTACH)
         describe_attachment(construct, index);
+    else if (OA_UNLIKELY(type & OA_MAP_LITERAL))
+        describe_capture(construct, index);
     else if (entering && (type & OA_MAP_POINTEE))
         describe_pointee(construct, index);
 }
@@ -232,16 +265,20 @@ static void read_clause(struct oa_construct *construct, const struct oa_clauses 
         parent > 0 && parent <= index && construct->phase == OA_ENTER &&
         item->base == (uintptr_t)clauses->bases[parent - 1])
         find_reference(item, &construct->items[parent - 1]);
+    const char *obstacle = NULL;
     if (OA_UNLIKELY(item->type & OA_MAP_STRIDED) && construct->phase == OA_UPDATE) {
-        oa_strided_decode(construct, clauses, index);
+        obstacle = oa_strided_decode(item, clauses, index);
     } else {
         item->is_frame = index + 1 < clauses->count &&
                          clauses->types[index + 1] >> OA_MAP_PARENT_SHIFT == index + 1;
         describe(construct, index);
     }
     item = &construct->items[index];
-    if (construct->phase == OA_UPDATE && item->role == OA_DATA && !(item->type & OA_MAP_STRIDED))
-        oa_strided_check_plain(construct, item);
+    if (construct->phase == OA_UPDATE && item->role == OA_DATA && item->name &&
+        !(item->type & OA_MAP_STRIDED))
+        obstacle = oa_strided_check_plain(item);
+    if (OA_UNLIKELY(obstacle))
+        OA_REFUSE_ITEM(construct, "cannot update", item, ": %s", obstacle);
     if (clauses->mappers && clauses->mappers[index] && item->role == OA_DATA && item->size > 0)
         expand(construct, index, clauses->mappers[index]);
 }
@@ -301,6 +338,7 @@ void oa_construct_open(struct oa_construct *construct, struct oa_target *target,
     construct->location = location;
     construct->phase = phase;
     construct->is_region = is_region;
+    construct->types = 0;
     construct->items = construct->few_items;
     construct->capacity = OA_FEW_ITEMS;
     construct->item_count = construct->use_count = 0;

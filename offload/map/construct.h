@@ -7,38 +7,10 @@
 #define OA_OFFLOAD_MAP_CONSTRUCT_H
 
 #include "offload/image/targets.h"
+#include "offload/map/item.h"
 #include "offload/table/mapping.h"
 
 enum oa_phase { OA_ENTER, OA_EXIT, OA_UPDATE };
-
-enum oa_role {
-    OA_DATA,    /* counted, and copied as its type says; never created if it is empty */
-    OA_PROBE,   /* only looked up */
-    OA_POINTER, /* looked up, to be attached to its partner */
-    OA_MAPPER,  /* stands for its components; translated as its partner is */
-    OA_ASIDE    /* no business of the table's */
-};
-
-struct oa_item {
-    uintptr_t begin;
-    size_t size; /* zero for probes and pointers */
-    union {
-        uintptr_t base;
-        uintptr_t device_value;          /* of a pointer, while it is being copied */
-        const struct oa_stride *strides; /* with OA_MAP_STRIDED */
-    };
-    uint64_t type;
-    const char *name;
-    uintptr_t shift; /* from host to device addresses; zero while it is not mapped */
-    union {
-        uint32_t partner;
-        uint16_t padding; /* of a private copy */
-    };
-    uint8_t role;
-    uint8_t dimensions; /* with OA_MAP_STRIDED */
-    bool is_frame;      /* only spans other items, which may be mapped apart */
-    bool is_mapped : 1, is_new : 1;
-};
 
 /* A mapping, and the items that fall in it: those from FIRST up to END in the sorted order. */
 struct oa_use {
@@ -56,6 +28,7 @@ struct oa_construct {
     const struct oa_location *location;
     enum oa_phase phase;
     bool is_region; /* it holds its mappings from entry to exit */
+    uint64_t types; /* of all its items together */
 
     /* The directive's own items come first, in its order. */
     struct oa_item *items;
@@ -99,11 +72,6 @@ _Noreturn void oa_construct_fail(const struct oa_construct *construct);
 
 #define OA_REFUSE_ITEM(construct, before, ...)                                                     \
     (oa_construct_tell(construct, before, __VA_ARGS__), oa_construct_fail(construct))
-
-static inline struct oa_range oa_item_range(const struct oa_item *item)
-{
-    return oa_range_at(item->begin, item->size);
-}
 
 /* The item that says where this one is mapped. */
 static inline const struct oa_item *oa_item_at(const struct oa_construct *construct, uint32_t index)

@@ -2,72 +2,11 @@
 
 #include <inttypes.h>
 
-#include "observe/variables.h"
 #include "offload/base/records.h"
 #include "offload/image/binaries.h"
-#include "offload/map/placement.h"
+#include "offload/map/private.h"
 #include "offload/map/rules.h"
-#include "offload/map/transfer.h"
 #include "offload/table/survey.h"
-
-/* ---- Private copies, which are the launch's alone and never in the table ---- */
-
-static bool has_private_copy(const struct oa_item *item)
-{
-    return (item->type & (OA_MAP_PRIVATE | OA_MAP_LITERAL)) == OA_MAP_PRIVATE && item->size > 0;
-}
-
-static void make_private_copies(struct oa_construct *construct, uint32_t count)
-{
-    for (struct oa_item *item = construct->items; item < construct->items + count; item++) {
-        if (!has_private_copy(item))
-            continue;
-        uintptr_t device = oa_place_item(construct, item, 0, &item->padding);
-        item->shift = device - item->begin;
-        item->is_mapped = true;
-        if (!(item->type & OA_MAP_TO))
-            continue;
-        oa_queue_copy(&construct->queue, device, item->begin, item->size, OA_TO_DEVICE);
-        if (oa_tells(OA_TELL_REPORT))
-            oa_private_note_variable(construct->target->device.number, item->name,
-                                     OA_VARIABLE_COPIED_TO, item->size);
-    }
-}
-
-static void free_private_copies(const struct oa_construct *construct, uint32_t count)
-{
-    for (const struct oa_item *item = construct->items; item < construct->items + count; item++)
-        if (has_private_copy(item))
-            oa_free((void *)(item->begin + item->shift - item->padding));
-}
-
-static const struct oa_item *private_copy_of(const struct oa_construct *construct, uint32_t count,
-                                             uintptr_t address)
-{
-    for (const struct oa_item *item = construct->items; item < construct->items + count; item++)
-        if (has_private_copy(item) && oa_range_has(oa_item_range(item), address))
-            return item;
-    return NULL;
-}
-
-/* A lambda is usually private, and so is a scalar that it has captured by reference. */
-static void bind_captures(struct oa_construct *construct, uint32_t count)
-{
-    for (uint32_t i = count; i < construct->item_count; i++) {
-        struct oa_item *pointer = &construct->items[i];
-        if (pointer->role != OA_POINTER || !(pointer->type & OA_MAP_LITERAL))
-            continue;
-        struct oa_item *captured = &construct->items[pointer->partner];
-        const struct oa_item *lambda = private_copy_of(construct, count, pointer->begin);
-        const struct oa_item *variable = private_copy_of(construct, count, captured->begin);
-        if (variable)
-            captured->shift = variable->shift;
-        if (lambda)
-            oa_transfer_pointer(construct, pointer, lambda->shift);
-    }
-}
-
-/* ---- Launching ---- */
 
 OA_INLINE void launch(struct oa_construct *construct, void *kernel,
                       const struct oa_region_arguments *region)
@@ -107,18 +46,11 @@ OA_INLINE void run(struct oa_target *target, const struct oa_location *location,
     uint32_t count = region->count;
     struct oa_clauses clauses = {count,         region->bases, region->begins, region->sizes,
                                  region->types, region->names, region->mappers};
-    uint64_t types = 0;
-    for (uint32_t i = 0; i < count; i++)
-        types |= region->types[i];
 
     struct oa_construct construct;
     oa_construct_open(&construct, target, location, OA_ENTER, true, &clauses);
-    if (construct.sorted_count > 0)
+    if (construct.sorted_count > 0 || oa_may_have_private_copies(&construct))
         (holds ? oa_map_enter_and_hold : oa_map_enter)(&construct);
-    if (types & OA_MAP_PRIVATE) {
-        make_private_copies(&construct, count);
-        bind_captures(&construct, count);
-    }
     launch(&construct, kernel, region);
     if (holds) {
         oa_map_exit_held_region(&construct);
@@ -127,8 +59,8 @@ OA_INLINE void run(struct oa_target *target, const struct oa_location *location,
         if (construct.use_count > 0)
             oa_map_exit_region(&construct);
     }
-    if (types & OA_MAP_PRIVATE)
-        free_private_copies(&construct, count);
+    if (oa_may_have_private_copies(&construct))
+        oa_private_copies_free(&construct);
     oa_construct_close(&construct);
     if (oa_tells(OA_TELL_TABLE))
         oa_table_dump(target->table, target->device.number);

@@ -96,8 +96,8 @@ static __attribute__((noinline)) bool collide(const struct sweep *sweep, uint32_
     }
     if (item->type & OA_MAP_STRIDED)
         OA_REFUSE_ITEM(construct, "cannot update", item,
-                       ": it reaches outside the mapping of %s. (In an outer dimension, the "
-                       "compiler cannot pass both a start and a step.)",
+                       ": it reaches outside the mapping of %s. (A start and a step in an outer "
+                       "dimension need -g or -Rpass=.)",
                        other_shown);
     if (construct->phase == OA_ENTER || (item->type & OA_MAP_PRESENT))
         OA_REFUSE_ITEM(construct, "cannot map", item,

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 
+#include "offload/map/private.h"
 #include "offload/map/resolve.h"
 #include "offload/map/transfer.h"
 
@@ -60,6 +61,8 @@ static void count_in(struct oa_construct *construct, struct oa_use *use)
 OA_INLINE void copy_in(struct oa_construct *construct)
 {
     oa_resolve(construct, count_in);
+    if (oa_may_have_private_copies(construct))
+        oa_private_copies_make(construct);
     EACH_USE (use, construct) {
         if (use->is_locked && (use->types & OA_MAP_TO))
             oa_transfer_items(construct, use, use->is_new ? OA_MAP_TO : OA_MAP_TO | OA_MAP_ALWAYS);

@@ -3,59 +3,16 @@
  * how many records there are, how long a row is, and where a struct's member lies. */
 #include "offload/map/strided.h"
 
-#include <ctype.h>
-#include <string.h>
+#include "offload/map/steps.h"
 
-/* ---- Steps that only the item's name shows, and so only with -g ---- */
-
-/* A bit for each subscript that has a step other than 1, the last subscript's lowest. */
-struct steps {
-    uint64_t any, not_literal;
-};
-
-/* The compiler prints a section's colons without spaces, and that of ?: with them. */
-static struct steps steps_in(const char *name)
+const char *oa_strided_check_plain(const struct oa_item *item)
 {
-    struct steps steps = {0, 0};
-    int depth = 0, colons = 0;
-    bool is_single = false;
-    for (const char *at = name ? name + (*name == ';') : ""; *at && *at != ';'; at++) {
-        depth += (*at == '[' || *at == '(') - (*at == ']' || *at == ')');
-        if (*at == '[' && depth == 1) {
-            steps = (struct steps){steps.any << 1, steps.not_literal << 1};
-            colons = 0;
-        }
-        if (*at != ':' || depth != 1 || at[1] == ' ')
-            continue;
-        if (at[1] == ':' && at[2] && !isdigit((unsigned char)at[2])) {
-            at++; /* C++'s scope */
-        } else if (++colons == 1) {
-            is_single = strncmp(at, ":1:", 3) == 0;
-        } else if (at[1] != ']' && strncmp(at, ":1]", 3) != 0) {
-            steps.any |= 1;
-            steps.not_literal |= !is_single && !isdigit((unsigned char)at[1]);
-        }
-    }
-    return steps;
-}
-
-void oa_strided_check_plain(const struct oa_construct *construct, const struct oa_item *item)
-{
-    if (steps_in(item->name).not_literal)
-        OA_REFUSE_ITEM(construct, "cannot update", item,
-                       ": the compiler drops a step that is not a constant; update the elements "
-                       "in a loop");
-}
-
-static void check_outer_steps(const struct oa_construct *construct, const struct oa_item *item,
-                              const struct oa_stride *strides, int dimensions)
-{
-    uint64_t steps = steps_in(item->name).any;
-    for (int i = 0; i + 1 < dimensions; i++)
-        if (strides[i].start != 0 && (steps >> (dimensions - 1 - i) & 1))
-            OA_REFUSE_ITEM(construct, "cannot update", item,
-                           ": in an outer dimension, the compiler cannot pass both a start and a "
-                           "step; go through a pointer to the first row");
+    struct oa_steps steps = oa_steps_in(item->name);
+    for (size_t i = 0; i < OA_COUNT(steps.from_last); i++)
+        if (steps.from_last[i].has_variable && !steps.from_last[i].is_single)
+            return "the compiler drops a step that is not a constant; update the elements in a "
+                   "loop";
+    return NULL;
 }
 
 /* ---- Decoding ---- */
@@ -73,8 +30,8 @@ static int count_dimensions(const struct oa_stride *strides, uint64_t size)
 
 /* A member comes with the base of its struct and no offset. But its parent's item begins at the
  * first element of the lowest member, which is this one if no other can be. */
-static uintptr_t first_of_member(const struct oa_construct *construct,
-                                 const struct oa_clauses *clauses, uint32_t index)
+static const char *locate_member(struct oa_item *item, const struct oa_clauses *clauses,
+                                 uint32_t index)
 {
     uint64_t parent = clauses->types[index] >> OA_MAP_PARENT_SHIFT;
     bool is_lowest = parent <= index;
@@ -83,53 +40,62 @@ static uintptr_t first_of_member(const struct oa_construct *construct,
             is_lowest = !(clauses->types[i] & OA_MAP_STRIDED) &&
                         clauses->begins[i] != clauses->begins[parent - 1];
     if (!is_lowest)
-        OA_REFUSE_ITEM(construct, "cannot update", &construct->items[index],
-                       ": the compiler does not say where this strided member lies; give it a "
-                       "directive of its own");
-    return (uintptr_t)clauses->begins[parent - 1];
+        return "the compiler does not say where this strided member lies; give it a directive of "
+               "its own";
+    item->begin = (uintptr_t)clauses->begins[parent - 1];
+    return NULL;
 }
 
-/* A start counts rows, while a stride includes the step. Only the innermost row size is known, so
- * an outer step is taken to be 1. */
-static uintptr_t first_of_array(uintptr_t base, const struct oa_stride *strides, int dimensions)
+/* A start counts rows, while a stride includes the step. Only the innermost row's size is passed,
+ * so that of an outer row takes the step in the item's name. */
+static const char *locate_section(struct oa_item *item, const struct oa_stride *strides,
+                                  int dimensions)
 {
-    for (int i = 0; i < dimensions; i++)
-        base += strides[i].start * strides[i + 1 < dimensions ? i : dimensions].stride;
-    return base;
+    struct oa_steps steps = oa_steps_in(item->name);
+    uintptr_t first = item->base + strides[dimensions - 1].start * strides[dimensions].stride;
+    for (int i = 0; i + 1 < dimensions; i++) {
+        uint64_t step = steps.from_last[dimensions - 1 - i].value;
+        if (strides[i].start == 0)
+            continue;
+        if (step == 0 || strides[i].stride % step != 0)
+            return "in an outer dimension, the compiler cannot pass both a start and a step that "
+                   "is not a plain number; go through a pointer to the first row";
+        first += strides[i].start * (strides[i].stride / step);
+    }
+    item->begin = first;
+    return NULL;
 }
 
-void oa_strided_decode(struct oa_construct *construct, const struct oa_clauses *clauses,
-                       uint32_t index)
+const char *oa_strided_decode(struct oa_item *item, const struct oa_clauses *clauses,
+                              uint32_t index)
 {
-    struct oa_item *item = &construct->items[index];
     const struct oa_stride *strides = clauses->begins[index];
     int dimensions = count_dimensions(strides, item->size);
     item->begin = item->base;
     item->size = 0;
     item->role = OA_ASIDE;
+    _Static_assert(OA_MAX_DIMENSIONS == 15 && (int)OA_MAX_DIMENSIONS <= (int)OA_MAX_STEPS, "below");
     if (dimensions == 0)
-        OA_REFUSE_ITEM(construct, "cannot update", item,
-                       ": it has more than %d dimensions, or is described in an unknown way",
-                       OA_MAX_DIMENSIONS);
+        return "it has more than 15 dimensions, or is described in an unknown way";
 
     unsigned __int128 span = strides[dimensions].stride;
     for (int i = 0; i < dimensions; i++) {
         if (strides[i].count == 0)
-            return;
+            return NULL;
         span += (unsigned __int128)(strides[i].count - 1) * strides[i].stride;
         if (strides[i].count > INT64_MAX || span > INT64_MAX)
-            OA_REFUSE_ITEM(construct, "cannot update", item, ": a length is negative or too large");
+            return "a length is negative or too large";
     }
-    if (item->type >> OA_MAP_PARENT_SHIFT) {
-        item->begin = first_of_member(construct, clauses, index);
-    } else {
-        check_outer_steps(construct, item, strides, dimensions);
-        item->begin = first_of_array(item->base, strides, dimensions);
-    }
+    const char *obstacle = item->type >> OA_MAP_PARENT_SHIFT
+                               ? locate_member(item, clauses, index)
+                               : locate_section(item, strides, dimensions);
+    if (obstacle)
+        return obstacle;
     item->size = oa_min((size_t)span, UINTPTR_MAX - item->begin);
     item->strides = strides;
     item->dimensions = (uint8_t)dimensions;
     item->role = OA_DATA;
+    return NULL;
 }
 
 /* ---- Walking ---- */

@@ -2,16 +2,19 @@
 #ifndef OA_OFFLOAD_MAP_STRIDED_H
 #define OA_OFFLOAD_MAP_STRIDED_H
 
-#include "offload/map/construct.h"
+#include "offload/map/item.h"
 
 enum { OA_MAX_DIMENSIONS = 15 };
 
-/* Makes the item span the section, from its first element to its last. */
-void oa_strided_decode(struct oa_construct *construct, const struct oa_clauses *clauses,
-                       uint32_t index);
+/* These two return NULL, or why the item cannot be updated. */
 
-/* Refuses an item of an update that came as contiguous, if its name shows that it is not. */
-void oa_strided_check_plain(const struct oa_construct *construct, const struct oa_item *item);
+/* Makes ITEM, which is the clauses' at INDEX, span the section from its first element to its last.
+ */
+const char *oa_strided_decode(struct oa_item *item, const struct oa_clauses *clauses,
+                              uint32_t index);
+
+/* For an item that came as contiguous, though its name may show that it is not. */
+const char *oa_strided_check_plain(const struct oa_item *item);
 
 /* The contiguous pieces of a decoded item, ascending. */
 struct oa_runs {

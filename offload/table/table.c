@@ -8,9 +8,9 @@
 
 #include <stdatomic.h>
 
+#include "offload/base/index.h"
 #include "offload/base/records.h"
 #include "offload/table/backoff.h"
-#include "offload/table/index.h"
 
 enum { GRANULE_BITS = 14, SHARD_BITS = 6, SHARDS = 1 << SHARD_BITS };
 

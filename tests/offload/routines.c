@@ -2,6 +2,8 @@
 #include <ompalloc.h>
 #include <unistd.h>
 
+#include <dlfcn.h>
+
 #include "device.h"
 #include "support/tasks.h"
 
@@ -183,4 +185,33 @@ CASE(handles_work_in_a_region)
     holds = is_small_pool(own);
     CHECK(holds);
 #endif
+}
+
+void __tgt_rtl_init(void), __tgt_rtl_deinit(void), __tgt_init_all_rtls(void);
+int __tgt_print_device_info(int64_t device);
+void *llvm_omp_target_lock_mem(void *start, size_t size, int device);
+void llvm_omp_target_unlock_mem(void *start, int device);
+
+CASE(llvms_extensions_work)
+{
+    static _Alignas(4096) int locked[1024] = {[1023] = 3};
+    __tgt_rtl_init();
+    __tgt_init_all_rtls();
+    CHECK(llvm_omp_target_lock_mem(locked, sizeof locked, 0));
+#pragma omp target map(locked)
+    locked[1023]++;
+    llvm_omp_target_unlock_mem(locked, 0);
+    __tgt_rtl_deinit();
+    CHECK(locked[1023] == 4 && where_regions_run() == 0 && __tgt_print_device_info(0));
+    EXPECT_MESSAGE("%s", omp_get_uid_from_device(0));
+}
+
+CASE(the_device_queries_have_llvms_version_too)
+{
+    static const char *const names[] = {"omp_get_num_devices", "omp_get_initial_device",
+                                        "omp_get_device_num"};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        int (*query)(void) = (int (*)(void))dlvsym(RTLD_DEFAULT, names[i], "VERS1.0");
+        CHECK(query && query() == omp_get_num_devices());
+    }
 }

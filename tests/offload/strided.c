@@ -70,20 +70,35 @@ CASE(a_member)
     CHECK(record.before != 0 && record.after == 0);
 }
 
-static void start_and_step_in_an_outer_dimension(void)
+enum { TWO = 2 };
+
+CASE(a_start_and_a_step_in_an_outer_dimension)
 {
+    prepare();
 #pragma omp target update from(grid[1 : 2 : 3][2])
+    EXPECT_MOVED(is_among(row, 1, 2, 3) && column == 2);
+#pragma omp target update from(grid[1 : 3 : (2U)][1 : 2 : TWO])
+    EXPECT_MOVED(is_among(row, 1, 3, 2) && is_among(column, 1, 2, 2));
+    // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): the directive reads it
+    int (*planes)[3][4] = (int (*)[3][4])grid;
+#pragma omp target update from(planes[1 : 2 : 2][1 : 1 : 2][1 : 2 : 2])
+    EXPECT_MOVED(is_among(i / 12, 1, 2, 2) && i / 4 % 3 == 1 && is_among(i % 4, 1, 2, 2));
 }
 
-/* Misread, this one would still lie within the mapping. */
-static void the_same_in_fewer_rows(void)
+/* Misread, it would still lie within the mapping. */
+static void named_step_in_an_outer_dimension(void)
 {
-#pragma omp target update from(grid[1 : 2 : 2][2])
+#pragma omp target update from(grid[1 : 2 : TWO][2])
 }
 
 static void variable_step(int step)
 {
 #pragma omp target update from(grid[1 : 2 : step])
+}
+
+static void step_that_starts_with_a_number(int step)
+{
+#pragma omp target update from(grid[1 : 2 : 2 * step])
 }
 
 CASE(what_only_looks_like_such_a_step_is_not_refused)
@@ -96,6 +111,8 @@ CASE(what_only_looks_like_such_a_step_is_not_refused)
     EXPECT_MOVED(i == 3);
 #pragma omp target update from(grid[1 : 2 : 1][2])
     EXPECT_MOVED(is_among(row, 1, 2, 1) && column == 2);
+#pragma omp target update from(flat[3 : 2 : (3 - 2)])
+    EXPECT_MOVED(is_among(i, 3, 2, 1));
     int (*rows)[COLUMNS] = grid + 1;
 #pragma omp target update from(rows[0 : 2 : 2][2])
     EXPECT_MOVED(is_among(row, 1, 2, 2) && column == 2);
@@ -109,8 +126,8 @@ static void member_above_another(void)
 CASE(what_the_compiler_leaves_out_is_refused)
 {
     prepare();
-    EXPECT_REFUSAL(start_and_step_in_an_outer_dimension(), "both a start and a step");
-    EXPECT_REFUSAL(the_same_in_fewer_rows(), "both a start and a step");
+    EXPECT_REFUSAL(named_step_in_an_outer_dimension(), "both a start and a step");
+    EXPECT_REFUSAL(step_that_starts_with_a_number(1), "not a constant");
     EXPECT_REFUSAL(variable_step(2), "not a constant");
     EXPECT_REFUSAL(member_above_another(), "a directive of its own");
 }

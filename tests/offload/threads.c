@@ -67,16 +67,6 @@ CASE(nowait_constructs_follow_their_dependences)
         CHECK(data[chain][7] == LINKS && !is_present(data[chain]));
 }
 
-CASE(interop_gives_no_object_and_waits)
-{
-    omp_interop_t object = &object;
-    int value = 0;
-#pragma omp target map(value) nowait depend(out : value)
-    value = 1;
-#pragma omp interop init(targetsync : object) depend(in : value)
-    CHECK(object == omp_interop_none && value == 1);
-}
-
 CASE(every_thread_of_a_region_knows_its_device)
 {
 #pragma omp parallel for num_threads(4)

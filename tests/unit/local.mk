@@ -42,4 +42,4 @@ tests_unit_offload_all_CPPFLAGS = $(UNIT_CPPFLAGS) -I$(srcdir)
 tests_unit_offload_all_LDADD = $(UNIT_LIBS)
 tests_unit_offload_all_SOURCES = tests/unit/offload/format.c tests/unit/offload/grid.c \
 	tests/unit/offload/target.c offload/device/gpu/format.c offload/device/gpu/grid.c \
-	offload/device/gpu/settings.c offload/device/hsa/target.c
+	offload/base/settings.c offload/device/hsa/target.c

@@ -52,6 +52,10 @@ oa_status oa_cuda_find_variable(void *loaded, const char *name, struct oa_range 
 oa_status oa_cuda_find_kernel(void *loaded, const char *name, struct oa_gpu_code *code,
                               struct oa_complaint *complaint);
 
+oa_status oa_cuda_open_view(const struct oa_device *device, struct oa_driver_view *view,
+                            struct oa_complaint *complaint);
+oa_status oa_cuda_close_view(void *record, struct oa_complaint *complaint);
+
 oa_status oa_cuda_create_stream(void *context, void **result, struct oa_complaint *complaint);
 oa_status oa_cuda_copy(void *record, uintptr_t to, uintptr_t from, size_t size,
                        struct oa_complaint *complaint);

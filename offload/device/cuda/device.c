@@ -5,9 +5,9 @@
 
 #include "abi/private.h"
 #include "offload/base/records.h"
+#include "offload/base/settings.h"
 #include "offload/device/cuda/context.h"
 #include "offload/device/gpu/operations.h"
-#include "offload/device/gpu/settings.h"
 
 static oa_status ask(const struct oa_cuda_gpu *gpu, CUdevice_attribute attribute, uint32_t *value,
                      struct oa_complaint *complaint)
@@ -160,5 +160,12 @@ static oa_status open_device(struct oa_device *device, struct oa_complaint *comp
     return oa_gpu_device_open(device, OA_GPU_CUDA, &nvidia, complaint);
 }
 
-const struct oa_device_operations oa_cuda_device_operations = {
-    .accepts = accepts, .count = count, .fit = fit, .open = open_device, OA_GPU_OPERATIONS};
+const struct oa_device_operations oa_cuda_device_operations = {.accepts = accepts,
+                                                               .count = count,
+                                                               .fit = fit,
+                                                               .open = open_device,
+                                                               .open_view = oa_cuda_open_view,
+                                                               .wait_for_view =
+                                                                   oa_cuda_wait_for_stream,
+                                                               .close_view = oa_cuda_close_view,
+                                                               OA_GPU_OPERATIONS};

@@ -1,6 +1,7 @@
 /* Work on a stream of the CUDA driver. */
 #include "offload/base/records.h"
 #include "offload/device/cuda/context.h"
+#include "offload/device/gpu/gpu.h"
 
 struct stream {
     struct oa_cuda_context *context;
@@ -112,4 +113,35 @@ oa_status oa_cuda_wait_for_stream(void *record, struct oa_complaint *complaint)
     const struct stream *stream = record;
     return OA_IN_CONTEXT(stream->context, OA_SHARED, complaint, cuStreamSynchronize,
                          stream->handle);
+}
+
+/* ---- A stream for the program ---- */
+
+oa_status oa_cuda_open_view(const struct oa_device *device, struct oa_driver_view *view,
+                            struct oa_complaint *complaint)
+{
+    enum { CUDA_RUNTIME = 1, NVIDIA = 11 };
+    void *record;
+    OA_TRY(oa_gpu_device_start(device->gpu, complaint));
+    OA_TRY(oa_cuda_create_stream(device->gpu->context, &record, complaint));
+    const struct stream *stream = record;
+    const struct oa_cuda_gpu *gpu = stream->context->gpu;
+    /* Relaxed: the GPU has been started. */
+    CUcontext context = atomic_load_explicit(&gpu->context, memory_order_relaxed);
+    *view = (struct oa_driver_view){CUDA_RUNTIME,
+                                    NVIDIA,
+                                    "cuda",
+                                    "nvidia",
+                                    .device = {"int", (void *)(intptr_t)gpu->device, true},
+                                    .context = {"CUcontext", context, false},
+                                    .stream = {"cudaStream_t", stream->handle, false},
+                                    .record = record};
+    return OA_OK;
+}
+
+oa_status oa_cuda_close_view(void *record, struct oa_complaint *complaint)
+{
+    struct stream stream = *(struct stream *)record;
+    oa_free(record);
+    return OA_IN_CONTEXT(stream.context, OA_SHARED, complaint, cuStreamDestroy, stream.handle);
 }

@@ -1,10 +1,6 @@
 #include "offload/device/gpu/gpu.h"
 
-#include <stdio.h>
-
 #include "abi/private.h"
-#include "offload/base/records.h"
-#include "offload/device/gpu/services.h"
 
 int oa_gpu_device_count(enum oa_gpu_driver driver, struct oa_complaint *why_none)
 {
@@ -33,38 +29,6 @@ int oa_gpu_refuse_sharing(const struct oa_gpu *gpu, const char *remedy,
                 "memory; %s",
                 gpu->ordinal, gpu->name, remedy);
     return 0;
-}
-
-static oa_status create_allocator(const struct oa_gpu *gpu, enum oa_gpu_memory memory,
-                                  oa_allocator *allocator, struct oa_complaint *complaint)
-{
-    oa_status status = oa_create_allocator(oa_space_of_gpu(gpu, memory), 0, NULL, allocator);
-    return status == OA_OK ? OA_OK
-                           : oa_complain(complaint, status, "GPU %d (%s): %s", gpu->ordinal,
-                                         gpu->name, oa_status_text(status));
-}
-
-oa_status oa_gpu_device_open(struct oa_device *device, enum oa_gpu_driver driver,
-                             const struct oa_gpu_vendor *vendor, struct oa_complaint *complaint)
-{
-    const struct oa_gpu *gpu = oa_private_gpu_at(driver, device->ordinal);
-    oa_allocator staging_memory;
-    OA_TRY(create_allocator(gpu, OA_GPU_DEVICE, &device->memory, complaint));
-    OA_TRY(create_allocator(gpu, OA_GPU_PINNED, &device->host_memory, complaint));
-    OA_TRY(create_allocator(gpu, OA_GPU_PINNED, &staging_memory, complaint));
-    /* Without managed memory, pinned memory is what both sides can reach. */
-    OA_TRY(create_allocator(gpu, gpu->has[OA_GPU_MANAGED] ? OA_GPU_MANAGED : OA_GPU_PINNED,
-                            &device->shared_memory, complaint));
-    device->gpu = oa_records_require(NULL, sizeof *device->gpu);
-    *device->gpu = (struct oa_gpu_device){.device = device,
-                                          .vendor = vendor,
-                                          .gpu = gpu,
-                                          .staging_memory = staging_memory,
-                                          .lock = PTHREAD_MUTEX_INITIALIZER,
-                                          .services = oa_services_create()};
-    (void)snprintf(device->uid, sizeof device->uid, "%s", gpu->uid);
-    oa_private_set_device(device->number, gpu);
-    return OA_OK;
 }
 
 bool oa_gpu_device_reaches(const struct oa_device *device, const void *block)

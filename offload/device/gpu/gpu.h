@@ -26,8 +26,6 @@ struct oa_gpu_device {
 };
 
 int oa_gpu_device_count(enum oa_gpu_driver driver, struct oa_complaint *why_none);
-oa_status oa_gpu_device_open(struct oa_device *device, enum oa_gpu_driver driver,
-                             const struct oa_gpu_vendor *vendor, struct oa_complaint *complaint);
 bool oa_gpu_device_reaches(const struct oa_device *device, const void *block);
 
 /* Whatever calls the driver comes here first. The first time, that makes the GPU's context. */

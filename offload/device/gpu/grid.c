@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "offload/device/gpu/settings.h"
+#include "offload/base/settings.h"
 
 /* With several rounds of teams, those that finish early leave little of the GPU idle. More than
  * that only pays each team's start again. */

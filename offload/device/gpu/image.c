@@ -5,10 +5,11 @@
 
 #include "abi/private.h"
 #include "offload/base/records.h"
+#include "offload/base/settings.h"
 #include "offload/device/gpu/copy.h"
 #include "offload/device/gpu/launch.h"
+#include "offload/device/gpu/module.h"
 #include "offload/device/gpu/services.h"
-#include "offload/device/gpu/settings.h"
 
 oa_status oa_gpu_image_load(const struct oa_device *device, const void *bytes, size_t size,
                             void **result, struct oa_complaint *complaint)
@@ -43,17 +44,6 @@ oa_status oa_gpu_image_find(void *loaded, const char *name, bool is_kernel, void
     OA_TRY(image->gpu->vendor->find_variable(image->module, name, &range, complaint));
     *found = (void *)range.begin;
     return OA_OK;
-}
-
-oa_status oa_gpu_image_read(const struct oa_gpu_image *image, const char *name, void *value,
-                            size_t size, struct oa_range *range, struct oa_complaint *complaint)
-{
-    struct oa_queue queue;
-    OA_TRY(image->gpu->vendor->find_variable(image->module, name, range, complaint));
-    oa_queue_start(&queue, image->gpu->device);
-    oa_gpu_copy(&queue, memset(value, 0, size), (void *)range->begin,
-                oa_min(size, oa_range_size(*range)), OA_FROM_DEVICE);
-    return oa_queue_conclude(&queue, complaint);
 }
 
 /* An empty range if the image has no such variable, or the queue has failed. */

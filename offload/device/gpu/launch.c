@@ -7,7 +7,7 @@
 #include "offload/base/settings.h"
 #include "offload/device/gpu/copy.h"
 #include "offload/device/gpu/grid.h"
-#include "offload/device/gpu/image.h"
+#include "offload/device/gpu/module.h"
 #include "offload/device/gpu/services.h"
 #include "offload/device/gpu/stream.h"
 

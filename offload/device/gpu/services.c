@@ -2,10 +2,10 @@
 
 #include "abi/private.h"
 #include "offload/base/records.h"
+#include "offload/base/settings.h"
 #include "offload/device/gpu/copy.h"
 #include "offload/device/gpu/mailbox.h"
 #include "offload/device/gpu/mirror.h"
-#include "offload/device/gpu/settings.h"
 
 struct oa_services {
     /* Held while any of the three is made or the mirror changes, until the GPU has the change. */

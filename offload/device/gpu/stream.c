@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "offload/base/records.h"
-#include "offload/device/gpu/services.h"
 
 #define FIRST_STAGING_BYTES (64 * OA_KIB)
 
@@ -150,24 +149,28 @@ bool oa_gpu_stage_more(struct oa_gpu_stream *stream, size_t offset, size_t size,
 
 /* ---- Waiting ---- */
 
-void oa_gpu_wait(struct oa_queue *queue)
+oa_status oa_gpu_stream_wait(struct oa_queue *queue)
 {
-    struct oa_gpu_device *gpu = queue->device->gpu;
     struct oa_gpu_stream *stream = queue->stream;
     struct oa_complaint later;
     close_copy(queue);
     /* The first failure is the one that is reported. */
-    oa_status status =
-        gpu->vendor->wait(stream->driver, queue->status == OA_OK ? &queue->complaint : &later);
+    oa_status status = queue->device->gpu->vendor->wait(
+        stream->driver, queue->status == OA_OK ? &queue->complaint : &later);
     if (queue->status == OA_OK)
         queue->status = status;
+    return status;
+}
+
+void oa_gpu_stream_give_back(struct oa_queue *queue, oa_status of_wait)
+{
+    struct oa_gpu_device *gpu = queue->device->gpu;
+    struct oa_gpu_stream *stream = queue->stream;
+    struct oa_complaint later;
     queue->stream = NULL;
-    /* Any call may be the one that learns of a kernel's end, another thread's too. */
-    if (stream->has_launched || queue->status != OA_OK)
-        oa_services_print(gpu, queue->status != OA_OK);
     /* A failed wait does not say whether the work is over. If a second one cannot either, the GPU
      * may still be using the stream's memory, so that is never used again. */
-    if (status != OA_OK && gpu->vendor->wait(stream->driver, &later) != OA_OK)
+    if (of_wait != OA_OK && gpu->vendor->wait(stream->driver, &later) != OA_OK)
         return;
     empty(&stream->buffers[!stream->current], queue->status == OA_OK);
     empty(&stream->buffers[stream->current], queue->status == OA_OK);

@@ -47,7 +47,11 @@ char *oa_gpu_stage(struct oa_queue *queue, size_t size, void *destination);
  * DESTINATION. False, with nothing done, if its buffer is too small. */
 bool oa_gpu_stage_more(struct oa_gpu_stream *stream, size_t offset, size_t size, void *destination);
 
-void oa_gpu_wait(struct oa_queue *queue);
+/* Waits for the queue's work, and returns how the wait itself went. */
+oa_status oa_gpu_stream_wait(struct oa_queue *queue);
+
+/* After that wait, delivers what came back, and leaves the queue without a stream. */
+void oa_gpu_stream_give_back(struct oa_queue *queue, oa_status of_wait);
 
 /* Calls the vendor on the stream of a queue that has one and has not failed. */
 #define OA_ON_STREAM(queue, operation, ...)                                                        \

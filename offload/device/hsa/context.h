@@ -14,7 +14,7 @@
     each(hsa_executable_create_alt) each(hsa_executable_load_agent_code_object)                    \
     each(hsa_executable_freeze) each(hsa_executable_destroy)                                       \
     each(hsa_executable_get_symbol_by_name) each(hsa_executable_symbol_get_info)                   \
-    each(hsa_queue_create) each(hsa_amd_pointer_info)
+    each(hsa_queue_create) each(hsa_queue_destroy) each(hsa_amd_pointer_info)
 /* clang-format on */
 
 struct oa_hsa_offload_calls {
@@ -63,6 +63,13 @@ oa_status oa_hsa_find_variable(void *loaded, const char *name, struct oa_range *
 oa_status oa_hsa_find_kernel(void *loaded, const char *name, struct oa_gpu_code *code,
                              struct oa_complaint *complaint);
 
+oa_status oa_hsa_create_queue(const struct oa_hsa_context *context, struct oa_hsa_queue *queue,
+                              struct oa_complaint *complaint);
+
+/* DONE falls to zero once all earlier packets have ended. False if the queue has a fault. */
+bool oa_hsa_fence(const struct oa_hsa_context *context, struct oa_hsa_queue *queue,
+                  hsa_signal_t done);
+
 /* Makes sure that the queue exists, and that the GPU would take the launch. */
 oa_status oa_hsa_prepare_dispatch(const struct oa_hsa_context *context, struct oa_hsa_queue *queue,
                                   const struct oa_gpu_code *code, const struct oa_grid *grid,
@@ -80,6 +87,11 @@ struct oa_hsa_dispatch {
 
 /* False if the queue has a fault. */
 bool oa_hsa_dispatch(struct oa_hsa_queue *queue, const struct oa_hsa_dispatch *dispatch);
+
+oa_status oa_hsa_open_view(const struct oa_device *device, struct oa_driver_view *view,
+                           struct oa_complaint *complaint);
+oa_status oa_hsa_wait_for_view(void *record, struct oa_complaint *complaint);
+oa_status oa_hsa_close_view(void *record, struct oa_complaint *complaint);
 
 oa_status oa_hsa_create_stream(void *record, void **result, struct oa_complaint *complaint);
 oa_status oa_hsa_copy(void *record, uintptr_t to, uintptr_t from, size_t size,

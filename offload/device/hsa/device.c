@@ -227,5 +227,11 @@ static oa_status open_device(struct oa_device *device, struct oa_complaint *comp
     return oa_gpu_device_open(device, OA_GPU_HSA, &amd, complaint);
 }
 
-const struct oa_device_operations oa_hsa_device_operations = {
-    .accepts = accepts, .count = count, .fit = fit, .open = open_device, OA_GPU_OPERATIONS};
+const struct oa_device_operations oa_hsa_device_operations = {.accepts = accepts,
+                                                              .count = count,
+                                                              .fit = fit,
+                                                              .open = open_device,
+                                                              .open_view = oa_hsa_open_view,
+                                                              .wait_for_view = oa_hsa_wait_for_view,
+                                                              .close_view = oa_hsa_close_view,
+                                                              OA_GPU_OPERATIONS};

@@ -32,7 +32,7 @@ static void note_fault(hsa_status_t fault, hsa_queue_t *source, void *context)
     atomic_store_explicit(&((struct oa_hsa_queue *)context)->fault, fault, memory_order_release);
 }
 
-static oa_status create_queue(const struct oa_hsa_context *context, struct oa_hsa_queue *queue,
+oa_status oa_hsa_create_queue(const struct oa_hsa_context *context, struct oa_hsa_queue *queue,
                               struct oa_complaint *complaint)
 {
     hsa_agent_t agent = context->gpu->agent;
@@ -72,7 +72,7 @@ oa_status oa_hsa_prepare_dispatch(const struct oa_hsa_context *context, struct o
                            "a team can have 1024 threads, and a dimension of the grid %" PRIu32,
                            UINT32_MAX);
     pthread_mutex_lock(&queue->lock);
-    oa_status status = queue->handle ? OA_OK : create_queue(context, queue, complaint);
+    oa_status status = queue->handle ? OA_OK : oa_hsa_create_queue(context, queue, complaint);
     pthread_mutex_unlock(&queue->lock);
     return status;
 }
@@ -106,6 +106,18 @@ static bool submit(const struct oa_hsa_calls *calls, struct oa_hsa_queue *queue,
     __atomic_store_n(slot, first, __ATOMIC_RELEASE);
     calls->hsa_signal_store_screlease(handle->doorbell_signal, (hsa_signal_value_t)index);
     return true;
+}
+
+bool oa_hsa_fence(const struct oa_hsa_context *context, struct oa_hsa_queue *queue,
+                  hsa_signal_t done)
+{
+    hsa_barrier_and_packet_t barrier = {.header = header_of(HSA_PACKET_TYPE_BARRIER_AND) |
+                                                  1 << HSA_PACKET_HEADER_BARRIER,
+                                        .completion_signal = done};
+    pthread_mutex_lock(&queue->lock);
+    bool is_queued = submit(context->gpu->calls, queue, &barrier);
+    pthread_mutex_unlock(&queue->lock);
+    return is_queued;
 }
 
 static uint16_t dimensions_of(const struct oa_grid *grid)

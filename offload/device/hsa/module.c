@@ -1,6 +1,6 @@
 /* Code objects as the HSA runtime's executables. */
 #include "offload/base/records.h"
-#include "offload/device/gpu/settings.h"
+#include "offload/base/settings.h"
 #include "offload/device/hsa/context.h"
 #include "offload/device/hsa/target.h"
 

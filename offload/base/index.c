@@ -3,9 +3,10 @@
  * The key is a range's end, and an inner node's key is exactly the last end in that child. One
  * descent therefore finds the range that holds an address or else the next one, and leaves need no
  * links. Full nodes are split on the way down, so running out of memory leaves the tree whole. */
-#include "offload/table/index.h"
+#include "offload/base/index.h"
 
 #include "offload/base/records.h"
+#include "offload/base/report.h"
 
 enum { GROUP = 5, SLOTS = 4 * GROUP, MERGE_AT = 2 * SLOTS / 3 };
 
@@ -153,6 +154,12 @@ bool oa_index_insert(struct oa_index *index, struct oa_range range, void *value)
         return false;
     index->count++;
     return true;
+}
+
+void oa_index_require(struct oa_index *index, struct oa_range range, void *value)
+{
+    if (!oa_index_insert(index, range, value))
+        OA_FATAL("the offload runtime has no memory for its records");
 }
 
 /* ---- Removing ---- */
