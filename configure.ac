@@ -61,7 +61,8 @@ m4_include([devicertl/configure.m4])
 m4_include([bindings/configure.m4])
 m4_include([bench/configure.m4])
 
-AC_CONFIG_FILES([Makefile liballoc/ompalloc.pc offload/ompalloc-offload.pc])
+AC_CONFIG_FILES([Makefile liballoc/ompalloc.pc liballoc/malloc/ompalloc-malloc.pc
+    offload/ompalloc-offload.pc])
 AC_OUTPUT
 
 AS_ECHO(["

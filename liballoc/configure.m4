@@ -14,7 +14,7 @@ OA_OPTIONAL([memkind], [WITH_MEMKIND], [AC_CHECK_HEADER([memkind.h], [found=yes]
     [the memkind provider, opened at run time])
 OA_OPTIONAL([jemalloc], [WITH_JEMALLOC],
     [AC_CHECK_HEADER([jemalloc/jemalloc.h], [AC_CHECK_LIB([jemalloc], [mallocx], [found=yes])])],
-    [the jemalloc provider and ompalloc run --malloc])
+    [the jemalloc provider])
 OA_OPTIONAL([jansson], [WITH_JANSSON], [PKG_CHECK_MODULES([JANSSON], [jansson], [found=yes], [:])],
     [reports, and ompalloc info --json])
 

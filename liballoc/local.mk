@@ -43,19 +43,9 @@ libompalloc_la_SOURCES = \
 	liballoc/abi/openmp.h \
 	liballoc/abi/private.c \
 	liballoc/abi/private.h \
+	liballoc/abi/private_malloc.c \
+	liballoc/abi/private_malloc.h \
 	liballoc/abi/standalone.c \
 	liballoc/machine/hwloc_calls.c
 
-# -fno-builtin: the compiler must not turn one of the malloc family into a call of another.
-if WITH_JEMALLOC
-lib_LTLIBRARIES += libompalloc-jemalloc.la
-libompalloc_jemalloc_la_CPPFLAGS = $(CORE_CPPFLAGS)
-libompalloc_jemalloc_la_CFLAGS = $(CORE_CFLAGS) -fno-builtin
-libompalloc_jemalloc_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete -Wl,-z,initfirst
-libompalloc_jemalloc_la_LIBADD = libompalloc.la -ljemalloc
-libompalloc_jemalloc_la_SOURCES = \
-	liballoc/abi/malloc.c \
-	liballoc/abi/malloc.h \
-	liballoc/abi/new.c \
-	liballoc/provider/jemalloc.c
-endif
+include liballoc/malloc/local.mk

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #define MAIN_LIBRARY "libompalloc.so.0"
+#define MALLOC_LIBRARY "libompalloc-malloc.so.0"
 #define JEMALLOC_LIBRARY "libompalloc-jemalloc.so.0"
 #define OFFLOAD_LIBRARY "ompalloc/libomptarget.so.22.1"
 

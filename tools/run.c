@@ -54,33 +54,38 @@ static bool check_settings(const struct settings *settings)
     return false;
 }
 
-static bool set_up_environment(const struct settings *settings)
+static bool wants_jemalloc(void)
 {
     enum oa_provider_choice provider;
-    struct oa_complaint unused; /* the library will name a wrong value */
+    struct oa_complaint unused; /* the library will name a wrong value, or a missing provider */
     oa_provider_from_text(getenv("OMPALLOC_PROVIDER"), &provider, &unused);
-    /* Preloaded, since a search path would lose to the program's DT_RPATH. */
-    if (!settings->keeps_offload && !preload_library(OFFLOAD_LIBRARY))
+    return provider == OA_PROVIDER_JEMALLOC && library_is_installed(JEMALLOC_LIBRARY);
+}
+
+static bool set_up_malloc(const struct settings *settings)
+{
+    const char *min_size = settings->min_size ? settings->min_size : "0";
+    if (settings->allocator && (setenv("OMPALLOC_MALLOC", settings->allocator, 1) != 0 ||
+                                setenv("OMPALLOC_MALLOC_MIN_SIZE", min_size, 1) != 0))
         return false;
-    if (!set_up_watching(&settings->watching))
-        return false;
-    if (!settings->allocator) {
-        bool with_jemalloc =
-            provider == OA_PROVIDER_JEMALLOC && library_is_installed(JEMALLOC_LIBRARY);
-        /* gcc's AddressSanitizer stops at any preloaded library, lest that have a malloc. */
-        return preload_library(MAIN_LIBRARY) &&
-               (with_jemalloc ? preload_library(JEMALLOC_LIBRARY)
-                              : prepend("ASAN_OPTIONS", "verify_asan_link_order=0"));
-    }
-    if (!library_is_installed(JEMALLOC_LIBRARY)) {
-        oa_warn("run: --malloc needs jemalloc, and ompalloc was built without it");
-        return false;
-    }
-    return setenv("OMPALLOC_MALLOC", settings->allocator, 1) == 0 &&
-           setenv("OMPALLOC_MALLOC_MIN_SIZE", settings->min_size ? settings->min_size : "0", 1) ==
-               0 &&
-           setenv("OMPALLOC_PROVIDER", "jemalloc", 0) == 0 && preload_library(MAIN_LIBRARY) &&
-           preload_library(JEMALLOC_LIBRARY);
+    /* With a module in LD_AUDIT, glibc lays out thread-local storage before it loads any library,
+     * and jemalloc needs more than the usual spare room. A user's own value comes later, and wins.
+     */
+    if (wants_jemalloc())
+        return prepend("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=8192") &&
+               preload_library(JEMALLOC_LIBRARY);
+    if (settings->allocator)
+        return preload_library(MALLOC_LIBRARY);
+    /* gcc's AddressSanitizer stops at any preloaded library, lest that have a malloc. */
+    return prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+/* The offload library is preloaded, since a search path would lose to the program's DT_RPATH. */
+static bool set_up_environment(const struct settings *settings)
+{
+    return (settings->keeps_offload || preload_library(OFFLOAD_LIBRARY)) &&
+           set_up_watching(&settings->watching) && preload_library(MAIN_LIBRARY) &&
+           set_up_malloc(settings);
 }
 
 int command_run(int argc, char **argv)

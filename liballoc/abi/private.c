@@ -1,72 +1,12 @@
 #include "abi/private.h"
 
-#include "allocator/allocate.h"
-#include "allocator/counters.h"
 #include "allocator/devices.h"
 #include "allocator/handles.h"
-#include "allocator/notation.h"
 #include "allocator/process.h"
-#include "allocator/spaces.h"
-#include "base/settings.h"
 #include "gpu/provider.h"
 #include "gpu/registration.h"
-#include "heap/page_map.h"
+#include "heap/page_heap.h"
 #include "heap/region.h"
-
-bool oa_private_owns(const void *block)
-{
-    return oa_page_map_get(block) != NULL;
-}
-
-bool oa_private_is_inside(void)
-{
-    return oa_locks_held > 0;
-}
-
-bool oa_private_malloc_settings(oa_allocator *allocator, size_t *min_size)
-{
-    const char *text = oa_setting_raw(OA_SETTING_MALLOC);
-    struct oa_descriptor descriptor;
-    struct oa_complaint complaint;
-    oa_start();
-    if (oa_text_from(text).length == 0)
-        return false;
-    if (oa_malloc_settings_from_text(text, oa_setting_raw(OA_SETTING_MALLOC_MIN_SIZE), &descriptor,
-                                     min_size, &complaint) != OA_OK) {
-        oa_warn("OMPALLOC_MALLOC: %s; the heap is not placed", complaint.text);
-        return false;
-    }
-    if (descriptor.space == OA_SPACE_TARGET_DEVICE) {
-        oa_warn("OMPALLOC_MALLOC: the CPU cannot reach a device's memory; the heap is not placed");
-        return false;
-    }
-    *allocator = descriptor.handle;
-    return *allocator != 0 || (oa_handle_create(&descriptor, NULL, allocator) == OA_OK &&
-                               oa_allocator_set_name(*allocator, "malloc") == OA_OK);
-}
-
-void *oa_private_alloc(size_t alignment, size_t size, bool zeroed, oa_allocator allocator,
-                       const void *caller)
-{
-    return zeroed ? oa_allocate_zeroed(alignment, 1, size, allocator, caller)
-                  : oa_allocate_aligned(alignment, size, allocator, caller);
-}
-
-void *oa_private_realloc(void *block, size_t size, oa_allocator allocator, const void *caller)
-{
-    return oa_reallocate(block, size, allocator, 0, caller);
-}
-
-void oa_private_free(void *block, const void *caller)
-{
-    struct oa_slot slot = {0};
-    if (oa_fast_free(block, &slot))
-        return;
-    if (slot.slab)
-        oa_release_from_slot(block, 0, caller, slot);
-    else
-        oa_release_slowly(block, 0, caller);
-}
 
 const struct oa_gpu *oa_private_gpu_at(enum oa_gpu_driver driver, int ordinal)
 {

@@ -1,5 +1,5 @@
-/* What libompalloc-jemalloc.so and libomptarget need from libompalloc.so beyond ompalloc.h. Private
- * to the libraries of one version. */
+/* What libomptarget needs from libompalloc.so beyond ompalloc.h. Private to the libraries of one
+ * version. */
 #ifndef OA_ABI_PRIVATE_H
 #define OA_ABI_PRIVATE_H
 
@@ -8,22 +8,6 @@
 #include <stdbool.h>
 
 #include "gpu/gpu.h"
-
-/* Quickly tells a block of ompalloc's from one of another allocator. */
-OA_PUBLIC bool oa_private_owns(const void *block);
-
-/* True while the calling thread is inside ompalloc, where hwloc and others may call malloc. */
-OA_PUBLIC bool oa_private_is_inside(void);
-
-/* Reads OMPALLOC_MALLOC and OMPALLOC_MALLOC_MIN_SIZE. False if the heap is not to be placed. */
-OA_PUBLIC bool oa_private_malloc_settings(oa_allocator *allocator, size_t *min_size);
-
-/* oa_aligned_alloc or oa_aligned_calloc, oa_realloc and oa_free, on behalf of CALLER. */
-OA_PUBLIC void *oa_private_alloc(size_t alignment, size_t size, bool zeroed, oa_allocator allocator,
-                                 const void *caller);
-OA_PUBLIC void *oa_private_realloc(void *block, size_t size, oa_allocator allocator,
-                                   const void *caller);
-OA_PUBLIC void oa_private_free(void *block, const void *caller);
 
 /* A GPU below oa_gpu_count(DRIVER), which need not be open. */
 OA_PUBLIC const struct oa_gpu *oa_private_gpu_at(enum oa_gpu_driver driver, int ordinal);

@@ -91,7 +91,13 @@ void *oa_allocate_zeroed_slowly(size_t alignment, size_t count, size_t size, uin
         return NULL;
     }
     void *block = oa_serve(handle, &order);
-    return block && !order.zeroed ? oa_clear(block, order.size) : block;
+    if (!block || order.zeroed)
+        return block;
+    const struct oa_provider *provider = oa_page_map_get(block)->heap->backend->provider;
+    if (!provider->unreachable && provider->hooks && provider->hooks->clear &&
+        provider->hooks->clear(provider, block, order.size) == OA_OK)
+        return block;
+    return oa_clear(block, order.size);
 }
 
 /* A block that came from a fallback keeps the first allocator's alignment. That is not recorded per

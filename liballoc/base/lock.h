@@ -34,7 +34,7 @@ typedef struct {
 
 #define OA_MUTEX(rank) {PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, rank}
 
-/* By the calling thread. While there are any, a malloc must not be served by ompalloc. */
+/* By the calling thread. Only the functions in this file change it. */
 extern OA_HIDDEN OA_THREAD_LOCAL unsigned oa_locks_held;
 
 /* A bit for each rank that the calling thread holds. Only debug builds keep it. */
@@ -43,6 +43,12 @@ extern OA_HIDDEN OA_THREAD_LOCAL unsigned oa_ranks_held;
 static inline void oa_mutex_init(oa_mutex *mutex, enum oa_lock_rank rank)
 {
     *mutex = (oa_mutex)OA_MUTEX(rank);
+}
+
+/* If so, a malloc or a signal handler has come into the middle of ompalloc's work. */
+static inline bool oa_holds_locks(void)
+{
+    return oa_locks_held != 0;
 }
 
 /* For OA_ASSERT. */

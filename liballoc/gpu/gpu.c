@@ -6,7 +6,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-#include "base/lock.h"
+#include "base/bits.h"
 #include "gpu/driver.h"
 #include "machine/loaded.h"
 #include "machine/system.h"
@@ -73,10 +73,7 @@ static const struct oa_roster *roster_of(enum oa_gpu_driver driver)
     struct oa_roster *roster = oa_map_pages(size, 1);
     if (!roster)
         return &no_memory;
-    /* The driver's calls of malloc must not come back here. */
-    oa_locks_held++;
     survey(driver, roster);
-    oa_locks_held--;
     if (atomic_compare_exchange_strong_explicit(&rosters[driver], &known, roster,
                                                 memory_order_acq_rel, memory_order_acquire))
         return roster;
@@ -114,9 +111,7 @@ oa_status oa_gpu_open(struct oa_gpu *gpu, struct oa_complaint *complaint)
     /* Acquire, with the release below: what opening has set up is seen. */
     if (atomic_load_explicit(&gpu->is_open, memory_order_acquire))
         return OA_OK;
-    oa_locks_held++;
     oa_status status = gpu->operations->open(gpu, complaint);
-    oa_locks_held--;
     if (status != OA_OK)
         return status;
     const struct oa_gpu *none = NULL;

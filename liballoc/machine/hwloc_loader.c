@@ -64,8 +64,6 @@ oa_status oa_with_hwloc(oa_status (*work)(struct oa_complaint *complaint),
     /* A search by soname might find the program's copy, so it serves only an installation that was
      * moved to a machine without the file. */
     bool is_there = access(built_with, F_OK) == 0;
-    /* The loader's calls of malloc must not come back here. */
-    oa_locks_held++;
     void *library = dlopen(is_there ? built_with : HWLOC_SONAME, RTLD_NOW | RTLD_LOCAL);
     struct oa_hwloc_calls calls;
     /* A file that is there fails to load for want of memory or file descriptors. */
@@ -80,6 +78,5 @@ oa_status oa_with_hwloc(oa_status (*work)(struct oa_complaint *complaint),
     }
     if (library)
         dlclose(library);
-    oa_locks_held--;
     return status;
 }

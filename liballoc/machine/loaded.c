@@ -1,8 +1,8 @@
 #include "machine/loaded.h"
 
 #include <dlfcn.h>
+#include <stddef.h>
 
-#include "base/lock.h"
 #include "machine/object.h"
 
 /* Relaxed throughout: the loader orders its own records, and a stale count costs another look. */
@@ -14,10 +14,7 @@ void *oa_loaded_library(struct oa_loaded *known, const char *soname)
     unsigned long long loads = oa_objects_loaded();
     if (loads == atomic_load_explicit(&known->loads_when_absent, memory_order_relaxed))
         return NULL;
-    /* The loader's calls of malloc must not come back here. */
-    oa_locks_held++;
     library = dlopen(soname, RTLD_LAZY | RTLD_NOLOAD);
-    oa_locks_held--;
     if (library)
         atomic_store_explicit(&known->library, library, memory_order_relaxed);
     else

@@ -153,7 +153,7 @@ static void at_exit(int status, void *unused)
 {
     (void)status, (void)unused;
     /* The program may call exit from a signal handler. */
-    if (oa_locks_held == 0)
+    if (!oa_holds_locks())
         oa_check_all(NULL, NULL);
 }
 

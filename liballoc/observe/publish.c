@@ -75,7 +75,7 @@ static int run_command(int file, bool *succeeded)
 /* A thread that is interrupted inside ompalloc may hold any lock, and then takes none. */
 static int copy_snapshot(int signal, int only_problem)
 {
-    bool may_lock = oa_locks_held == 0 && !atomic_load(&oa_own_cache->busy);
+    bool may_lock = !oa_holds_locks() && !atomic_load(&oa_own_cache->busy);
     struct oa_snapshot *snapshot = oa_snapshot;
     if (may_lock)
         oa_lock(&oa_snapshot_lock);

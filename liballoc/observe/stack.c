@@ -12,19 +12,10 @@ enum { OWN_FRAMES = 16 };
 /* Release and acquire: the unwinder is loaded when this is seen. */
 static atomic_bool can_unwind;
 
-/* Counting as a lock keeps whatever the unwinder allocates away from ompalloc. */
-static int unwind(void **frames, int count)
-{
-    oa_locks_held++;
-    count = backtrace(frames, count);
-    oa_locks_held--;
-    return count;
-}
-
 void oa_stacks_prepare(void)
 {
     void *frame;
-    atomic_store_explicit(&can_unwind, unwind(&frame, 1) > 0, memory_order_release);
+    atomic_store_explicit(&can_unwind, backtrace(&frame, 1) > 0, memory_order_release);
 }
 
 void oa_stack_capture(struct oa_stack *stack, const void *caller, bool deep)
@@ -33,7 +24,7 @@ void oa_stack_capture(struct oa_stack *stack, const void *caller, bool deep)
     if (!deep || !atomic_load_explicit(&can_unwind, memory_order_acquire))
         return;
     void *frames[OWN_FRAMES + OA_STACK_DEPTH];
-    int count = unwind(frames, OA_COUNT(frames)), first = 0;
+    int count = backtrace(frames, OA_COUNT(frames)), first = 0;
     while (first < count && frames[first] != caller)
         first++;
     for (int i = 0; i < OA_STACK_DEPTH && first + i < count; i++)

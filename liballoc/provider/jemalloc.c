@@ -8,6 +8,7 @@
 #include "provider/jemalloc.h"
 
 #include <jemalloc/jemalloc.h>
+#include <string.h>
 
 #include "base/bits.h"
 
@@ -98,6 +99,20 @@ static void decommit(struct oa_provider *self, void *base, size_t size)
     inner->operations->decommit(inner, base, size);
 }
 
+/* Memory that jemalloc has kept may hold old data. Giving its pages back clears them without
+ * making them resident, as a large calloc must; glibc does so from the same size on. */
+static oa_status clear(const struct oa_provider *self, void *base, size_t size)
+{
+    struct oa_provider *inner = ((const struct wrapper *)self)->inner;
+    size_t head = size < 128 * OA_KIB ? size : oa_gap_to_alignment(base, self->page_size);
+    size_t pages = (size - head) & ~(self->page_size - 1);
+    memset(base, 0, head);
+    if (pages != 0)
+        inner->operations->decommit(inner, (char *)base + head, pages);
+    memset((char *)base + head + pages, 0, size - head - pages);
+    return OA_OK;
+}
+
 static bool create_arena(struct arena *arena, struct oa_provider *inner, bool large)
 {
     *arena = (struct arena){.hooks = {.alloc = extent_alloc,
@@ -133,6 +148,8 @@ struct oa_provider *oa_private_jemalloc_wrap(struct oa_provider *inner)
     wrapper->inner = inner;
     wrapper->decays = !inner->scarce && inner->fresh_from == SIZE_MAX;
     if (wrapper->decays) {
+        static const struct oa_provider_hooks hooks = {.clear = clear};
+        wrapper->base.hooks = &hooks;
         wrapper->base.zeroes = false;
         wrapper->base.fresh_from = OA_LARGE_MIN;
     }

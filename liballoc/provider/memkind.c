@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "base/bits.h"
-#include "base/lock.h"
 #include "machine/numa.h"
 #include "machine/system.h"
 
@@ -54,10 +53,7 @@ const char *oa_memkind_absence(void)
     int known = atomic_load_explicit(&state, memory_order_acquire);
     if (known == UNTRIED) {
         struct calls calls = {0};
-        /* The calls of malloc in here must not come back to ompalloc. */
-        oa_locks_held++;
         bool loaded = load(&calls);
-        oa_locks_held--;
         if (atomic_compare_exchange_strong_explicit(&state, &known, BEING_FILLED,
                                                     memory_order_acquire, memory_order_acquire)) {
             memkind = calls;
@@ -76,13 +72,11 @@ bool oa_memkind_nodes(enum oa_memkind kind, struct oa_nodes *nodes)
     void *probe;
     if (oa_memkind_absence())
         return false;
-    oa_locks_held++;
     bool probed = memkind.check_available(memkind.kinds[kind]) == 0 &&
                   memkind.posix_memalign(memkind.kinds[kind], &probe, oa_page_size(), OA_MIB) == 0;
     bool found = probed && oa_numa_policy_nodes(probe, nodes);
     if (probed)
         memkind.free(memkind.kinds[kind], probe);
-    oa_locks_held--;
     return found;
 }
 

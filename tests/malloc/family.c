@@ -16,6 +16,7 @@
 static void check_and_free(void *block, size_t size, size_t alignment, bool placed)
 {
     CHECK(is_aligned(block, alignment) && is_placed(block) == placed);
+    CHECK(placed || owner_of(block) == DEFAULT_MEMORY);
     CHECK(malloc_usable_size(block) >= size);
     touch(block, malloc_usable_size(block));
     free(block);

@@ -3,12 +3,19 @@
 #define TESTS_PROBE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-/* The block is ompalloc's. If WANTED_NODE is set, its first page is also on that node. */
+enum { NO_OWNER = 0, DEFAULT_MEMORY = 1 };
+
+/* The handle of the block's allocator. */
+uint64_t owner_of(const void *block);
+
+/* The block is from an allocator other than the default one. If WANTED_NODE is set, its first page
+ * is also on that node. */
 bool is_placed(const void *block);
 
 #ifdef __cplusplus

@@ -1,0 +1,129 @@
+#include "abi/private_malloc.h"
+
+#include "allocator/allocate.h"
+#include "allocator/counters.h"
+#include "allocator/handles.h"
+#include "allocator/notation.h"
+#include "allocator/process.h"
+#include "allocator/spaces.h"
+#include "allocator/watched.h"
+#include "base/settings.h"
+#include "heap/page_map.h"
+#include "heap/region.h"
+#include "observe/stats.h"
+
+/* ---- Settings ---- */
+
+static oa_status read_request(struct oa_malloc_settings *settings, struct oa_complaint *complaint)
+{
+    struct oa_descriptor descriptor;
+    oa_status status = oa_malloc_settings_from_text(oa_setting_raw(OA_SETTING_MALLOC),
+                                                    oa_setting_raw(OA_SETTING_MALLOC_MIN_SIZE),
+                                                    &descriptor, &settings->min_size, complaint);
+    if (status != OA_OK)
+        return status;
+    if (descriptor.space == OA_SPACE_TARGET_DEVICE)
+        return oa_complain(complaint, OA_BAD_SPACE, "the CPU cannot reach a device's memory");
+    if (descriptor.handle == 0 &&
+        (oa_handle_create(&descriptor, NULL, &descriptor.handle) != OA_OK ||
+         oa_allocator_set_name(descriptor.handle, "malloc") != OA_OK))
+        return oa_complain(complaint, OA_OUT_OF_MEMORY, "there is no memory for the allocator");
+    settings->allocator = descriptor.handle;
+    return OA_OK;
+}
+
+void oa_private_malloc_settings(struct oa_malloc_settings *settings)
+{
+    struct oa_complaint complaint;
+    oa_start();
+    *settings =
+        (struct oa_malloc_settings){.allocator = oa_default_mem_alloc,
+                                    .default_memory = oa_handle_last_resort()->descriptor.handle,
+                                    .is_requested = oa_setting_text(OA_SETTING_MALLOC).length > 0,
+                                    .is_observed = oa_is_observing()};
+    if (settings->is_requested && read_request(settings, &complaint) != OA_OK)
+        oa_warn("OMPALLOC_MALLOC: %s; the heap is not placed", complaint.text);
+}
+
+/* One block from the allocator and from each of its fallbacks leaves nothing to be loaded later. */
+void oa_private_malloc_prepare(struct oa_malloc_settings *settings)
+{
+    for (oa_allocator allocator = settings->allocator; allocator != oa_null_allocator;) {
+        const struct oa_descriptor *traits = &oa_handle_find(allocator)->descriptor;
+        /* The spaces that a setting can name from this number on are all a GPU's. */
+        settings->calls_drivers |= traits->pinned || traits->space >= OA_SPACE_TARGET_HOST;
+        oa_free(oa_alloc(1, allocator));
+        allocator = traits->fallback == OA_FALLBACK_ALLOCATOR ? traits->fallback_allocator
+                                                              : oa_null_allocator;
+    }
+}
+
+void oa_private_retain_all(void)
+{
+    oa_start();
+    oa_retention_fix_limit(SIZE_MAX);
+}
+
+/* ---- Blocks ---- */
+
+bool oa_private_holds_locks(void)
+{
+    return oa_holds_locks();
+}
+
+bool oa_private_owns(const void *block)
+{
+    return oa_page_map_get(block) != NULL;
+}
+
+bool oa_private_manages(const void *pointer)
+{
+    struct oa_region region;
+    return oa_region_find(pointer, 1, &region);
+}
+
+size_t oa_private_usable_size(const void *block)
+{
+    struct oa_block found;
+    return oa_block_at(block, &found) ? oa_watched_size(&found) : 0;
+}
+
+void *oa_private_alloc_quickly(size_t size, size_t alignment, oa_allocator allocator)
+{
+    void *block;
+    return !oa_holds_locks() &&
+                   oa_fast_alloc(size, oa_alignment_mask(alignment), allocator, false, &block)
+               ? block
+               : NULL;
+}
+
+bool oa_private_free_quickly(void *block)
+{
+    struct oa_slot slot;
+    return !oa_holds_locks() && oa_fast_free(block, &slot);
+}
+
+void *oa_private_alloc(size_t size, size_t alignment, bool zeroed, oa_allocator allocator,
+                       const void *caller)
+{
+    if (size > OA_BLOCK_MAX || alignment > OA_MAX_ALIGNMENT)
+        return NULL;
+    return zeroed ? oa_allocate_zeroed(alignment, 1, size, allocator, caller)
+                  : oa_allocate_aligned(alignment, size, allocator, caller);
+}
+
+void *oa_private_realloc(void *block, size_t size, oa_allocator allocator, const void *caller)
+{
+    return size > OA_BLOCK_MAX ? NULL : oa_reallocate(block, size, allocator, 0, caller);
+}
+
+void oa_private_free(void *block, const void *caller)
+{
+    struct oa_slot slot = {0};
+    if (oa_fast_free(block, &slot))
+        return;
+    if (slot.slab)
+        oa_release_from_slot(block, 0, caller, slot);
+    else
+        oa_release_slowly(block, 0, caller);
+}
