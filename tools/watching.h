@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 struct watching {
-    const char *report; /* a file; or empty, for stderr; or NULL */
+    const char *report; /* as OMPALLOC_REPORT; or empty, for stderr; or NULL */
     const char *check;  /* the option's value; or empty; or NULL */
     char *maps, *limits;
 };

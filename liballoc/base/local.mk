@@ -6,6 +6,8 @@ libcore_la_SOURCES += \
 	liballoc/base/lock.h \
 	liballoc/base/message.c \
 	liballoc/base/message.h \
+	liballoc/base/output.c \
+	liballoc/base/output.h \
 	liballoc/base/settings.c \
 	liballoc/base/settings.h \
 	liballoc/base/status.c \

@@ -1,25 +1,22 @@
-/* Which file a process's report goes to, when MPI ranks and child processes all have one setting.
- *
- * The processes of a run share OMPALLOC_RUN, and each report starts with it. A process claims its
- * file as it begins to allocate, and takes a name of its own if the run has used that one. The
- * claim also finds a path that cannot be written before the hours of the run, not after. */
+/* Where a process's report goes, when MPI ranks and child processes all have one setting. */
 #ifndef OA_OBSERVE_DESTINATION_H
 #define OA_OBSERVE_DESTINATION_H
 
+#include <limits.h>
+
 #include "base/text.h"
 
-#define OA_RUN_VARIABLE "OMPALLOC_RUN"
-#define OA_REPORT_FORMAT "ompalloc-report"
-enum { OA_REPORT_VERSION = 1 };
+/* In place of a path, which is otherwise absolute: the report is printed on standard output. */
+#define OA_PRINT_ON_STDOUT "stdout"
 
-/* A value for OMPALLOC_RUN that makes the calling process the first of a new run. */
-void oa_run_name(char *name, size_t size);
+/* False for the words that OMPALLOC_REPORT takes, such as "1", "-" and "stderr". */
+bool oa_destination_is_path(struct oa_text setting);
 
-/* Such as a pipe or /dev/stdout, which all processes write to in turn. */
-bool oa_path_is_stream(const char *path);
+/* The name that the first process of a rank tries. A negative RANK is none. */
+void oa_destination_name(char name[static PATH_MAX], const char *path, int rank);
 
-/* The rest need an open snapshot, and fill in its run, rank and path. Empty text means stderr. */
-void oa_destination_set(struct oa_text file);
+/* The rest need an open snapshot, and fill in its run, job, rank and path. */
+void oa_destination_set(struct oa_text setting);
 void oa_destination_share_run(void);
 void oa_destination_claim(void);
 void oa_destination_after_fork(void);

@@ -6,10 +6,15 @@ libcore_la_SOURCES += \
 	liballoc/observe/block_info.h \
 	liballoc/observe/check.c \
 	liballoc/observe/check.h \
+	liballoc/observe/claim.c \
+	liballoc/observe/claim.h \
 	liballoc/observe/destination.c \
 	liballoc/observe/destination.h \
+	liballoc/observe/launch.c \
+	liballoc/observe/launch.h \
 	liballoc/observe/publish.c \
 	liballoc/observe/publish.h \
+	liballoc/observe/report_file.h \
 	liballoc/observe/shadow.h \
 	liballoc/observe/snapshot.c \
 	liballoc/observe/snapshot.h \

@@ -12,6 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/output.h"
+#include "observe/claim.h"
 #include "observe/destination.h"
 #include "observe/stack.h"
 #include "observe/survey.h"
@@ -108,7 +110,7 @@ static bool hand_over(int signal, int only_problem)
     int error = file < 0 ? errno : run_command(file, &succeeded);
     if (error != 0 && only_problem < 0)
         oa_warn("no report: cannot %s %s: %s", file < 0 ? "make a file in memory for" : "run",
-                command, strerrordesc_np(error));
+                command, oa_output_error_text(error));
     if (file >= 0)
         close(file);
     oa_cancellation_resume(cancellation);
@@ -134,6 +136,7 @@ void oa_publish_report(int signal)
         sigfillset(&all);
         pthread_sigmask(SIG_BLOCK, &all, &before);
         hand_over(signal, -1);
+        oa_claim_release();
         atomic_store(&stage, PUBLISHED);
         pthread_sigmask(SIG_SETMASK, &before, NULL);
     }
@@ -178,10 +181,10 @@ static void at_exit(int status, void *unused)
 
 /* ---- Beginnings ---- */
 
-void oa_publish_request(struct oa_text file)
+void oa_publish_request(struct oa_text setting)
 {
     is_requested = true;
-    oa_destination_set(file);
+    oa_destination_set(setting);
 }
 
 bool oa_publish_is_requested(void)

@@ -5,9 +5,9 @@
 
 #include "base/text.h"
 
-/* Asks for a report at the end of the run: in FILE, or on stderr if that is empty. The snapshot is
+/* Asks for a report at the end of the run. SETTING is the value of OMPALLOC_REPORT. The snapshot is
  * open. */
-void oa_publish_request(struct oa_text file);
+void oa_publish_request(struct oa_text setting);
 
 bool oa_publish_is_requested(void);
 

@@ -115,7 +115,7 @@ struct oa_snapshot {
     char version[32];
     uint64_t size;
 
-    char program[256], run[48];
+    char program[256], run[48], job[24];
     char path[PATH_MAX]; /* of the report; empty for text on stderr */
     int process, rank;   /* the rank is negative if there is none */
     int signal;          /* that ended the run, or zero */

@@ -1,7 +1,11 @@
 /* A shared mapping of a file. Committing reserves disk blocks, so that a full disk is a refusal and
- * not a SIGBUS at first touch. */
+ * not a SIGBUS at first touch.
+ *
+ * A process that ends without destroying its allocator, or is killed, leaves a named file full. So
+ * the file has a mark behind its blocks, by which the next run knows it from a user's data. */
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +14,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/bits.h"
@@ -81,26 +86,74 @@ static void close_file(struct oa_provider *self)
     oa_cancellation_resume(cancellation);
 }
 
+/* ---- Opening ---- */
+
+struct mark {
+    char words[40];
+    uint64_t inode; /* a copy of the file is its maker's own */
+    char host[64];
+};
+
+static struct mark mark_for(const struct stat *facts)
+{
+    struct mark mark = {.words = "the scratch file of ompalloc", .inode = facts->st_ino};
+    struct utsname names;
+    if (uname(&names) == 0)
+        memcpy(mark.host, names.nodename, strnlen(names.nodename, sizeof mark.host));
+    return mark;
+}
+
+enum finding { USABLE, IN_USE, PERHAPS_IN_USE, USERS_OWN };
+
+/* Locks the file, and empties it if an earlier run has left it. Two MPI ranks may be given one
+ * path, and on some cluster file systems a lock holds only within a node, or there is none. */
+static enum finding take_over(int file)
+{
+    struct stat facts;
+    struct mark found;
+    bool is_locked = flock(file, LOCK_EX | LOCK_NB) == 0;
+    if (!is_locked && errno == EWOULDBLOCK)
+        return IN_USE;
+    if (fstat(file, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return USERS_OWN;
+    if (facts.st_size == 0)
+        return USABLE;
+    struct mark own = mark_for(&facts);
+    off_t place = facts.st_size - (off_t)sizeof found;
+    if (TEMP_FAILURE_RETRY(pread(file, &found, sizeof found, place)) != sizeof found ||
+        memcmp(&found, &own, offsetof(struct mark, host)) != 0)
+        return USERS_OWN;
+    bool is_abandoned = is_locked && memcmp(found.host, own.host, sizeof own.host) == 0;
+    return is_abandoned && TEMP_FAILURE_RETRY(ftruncate(file, 0)) == 0 ? USABLE : PERHAPS_IN_USE;
+}
+
+/* Writing the mark also gives the file its size. A file that takes no mark, as on hugetlbfs or at
+ * the very limit on files, serves without. */
+static bool set_size(int file, size_t size, rlim_t limit)
+{
+    struct stat facts;
+    if (limit - size >= sizeof(struct mark) && fstat(file, &facts) == 0) {
+        struct mark mark = mark_for(&facts);
+        if (TEMP_FAILURE_RETRY(pwrite(file, &mark, sizeof mark, (off_t)size)) == sizeof mark)
+            return true;
+    }
+    return TEMP_FAILURE_RETRY(ftruncate(file, (off_t)size)) == 0;
+}
+
 /* NULL, or why the file cannot be used. */
 static const char *size_and_map(struct oa_host_provider *provider, size_t size)
 {
     int file = provider->file.descriptor;
-    struct stat facts;
     struct rlimit limit;
-    /* Two MPI ranks may be given one path. A file system without locks is trusted. */
-    if (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return "another allocator is using it";
-    if (fstat(file, &facts) != 0 || getrlimit(RLIMIT_FSIZE, &limit) != 0)
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0)
         return strerror(errno);
-    if (!S_ISREG(facts.st_mode) || facts.st_size != 0)
-        return "it must be a folder, or a file that is new or empty";
     /* Past the limit, ftruncate would raise SIGXFSZ. */
     if (size > limit.rlim_cur)
         return "the size is above the limit on files (ulimit -f)";
     provider->buffer = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (provider->buffer == MAP_FAILED)
         return strerror(errno);
-    if (TEMP_FAILURE_RETRY(ftruncate(file, (off_t)size)) == 0)
+    if (set_size(file, size, limit.rlim_cur))
         return NULL;
     const char *reason = strerror(errno);
     munmap(provider->buffer, size);
@@ -118,18 +171,41 @@ static int open_nameless(const char *folder)
     return file;
 }
 
+/* Gives an empty file that is the caller's alone, or -1 with the reason. */
+static int open_scratch(const char *path, const char **reason)
+{
+    char copy[PATH_MAX];
+    int file = (int)TEMP_FAILURE_RETRY(open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+    if (file >= 0) {
+        enum finding finding = take_over(file);
+        if (finding == USABLE)
+            return file;
+        close(file);
+        *reason = finding == IN_USE ? "another allocator is using it"
+                                    : "it must be a folder, or a file that is new or empty";
+        if (finding != PERHAPS_IN_USE)
+            return -1;
+        (void)snprintf(copy, sizeof copy, "%s", path);
+        file = (int)TEMP_FAILURE_RETRY(open_nameless(dirname(copy)));
+    } else if (errno == EISDIR) {
+        file = (int)TEMP_FAILURE_RETRY(open_nameless(path));
+    }
+    *reason = file < 0 ? strerror(errno) : NULL;
+    return file;
+}
+
 oa_status oa_file_open(struct oa_host_provider *provider, const char *path, size_t size,
                        struct oa_complaint *complaint)
 {
     static const struct oa_provider_operations operations = {
         .map = map, .unmap = decommit, .commit = commit, .decommit = decommit, .close = close_file};
     size = oa_round_up(size, oa_page_size());
-    int file = (int)TEMP_FAILURE_RETRY(open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
-    if (file < 0 && errno == EISDIR)
-        file = (int)TEMP_FAILURE_RETRY(open_nameless(path));
+    const char *reason = NULL;
+    int file = open_scratch(path, &reason);
     provider->file.descriptor = file;
     provider->file.process = getpid();
-    const char *reason = file < 0 ? strerror(errno) : size_and_map(provider, size);
+    if (file >= 0)
+        reason = size_and_map(provider, size);
     if (reason) {
         if (file >= 0)
             close(file);

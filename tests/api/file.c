@@ -1,6 +1,7 @@
 /* Allocators over a file. The cases work in the current folder. */
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -84,6 +85,48 @@ CASE(a_file_with_contents_is_refused_and_unharmed)
     CHECK(write(file, "results", 7) == 7);
     expect_refusal(path, 32 * MIB, "new or empty");
     CHECK(pread(file, contents, sizeof contents, 0) == 7 && memcmp(contents, "results", 7) == 0);
+}
+
+/* The process is killed, as at the end of a job's time. */
+static void leave_file(const char *path)
+{
+    int status;
+    IN_CHILD (status) {
+        fill(oa_alloc(MIB, create_on(path, MIB)), MIB, 4);
+        raise(SIGKILL);
+    }
+    CHECK(status != 0 && bytes_on_disk(path) >= MIB);
+}
+
+CASE(a_file_that_a_run_has_left_serves_the_next)
+{
+    const char *path = unused_name();
+    leave_file(path);
+    oa_allocator allocator = create_on(path, 2 * MIB);
+    CHECK(bytes_on_disk(path) < MIB);
+    void *block = oa_calloc(2, MIB, allocator);
+    CHECK(is_zeroed(block, 2 * MIB) && bytes_on_disk(path) >= 2 * MIB);
+    CHECK(oa_destroy_allocator(allocator) == OA_OK && bytes_on_disk(path) < MIB);
+}
+
+CASE(a_copy_of_a_file_that_was_left_is_the_users_own)
+{
+    static char contents[2 * MIB];
+    leave_file(unused_name());
+    ssize_t size = read(open("scratch", O_RDONLY), contents, sizeof contents);
+    CHECK(size > 0 && write(creat("kept", 0600), contents, (size_t)size) == size);
+    expect_refusal("kept", MIB, "new or empty");
+    CHECK(write(open("scratch", O_WRONLY | O_APPEND), "results", 7) == 7);
+    expect_refusal("scratch", MIB, "new or empty");
+}
+
+CASE(without_locks_two_allocators_on_one_path_stay_apart)
+{
+    const char *path = unused_name();
+    refuse_system_call(SYS_flock, ENOSYS);
+    void *first = fill(oa_alloc(MIB, create_on(path, MIB)), MIB, 5);
+    void *second = fill(oa_alloc(MIB, create_on(path, MIB)), MIB, 6);
+    CHECK(is_intact(first, MIB, 5) && is_intact(second, MIB, 6));
 }
 
 CASE(what_cannot_be_such_a_file_is_refused)

@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154
 suite report "$tests/report/suite"
+suite report-files "$tests/report/files"
 suite report-saved "$tests/report/saved"
 if [[ $cflags != *-fsanitize* ]]; then
     suite report-debuggers "$tests/report/debuggers"

@@ -2,14 +2,17 @@
 #include "../command.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/output.h"
 #include "delivery.h"
 #include "findings.h"
 #include "html.h"
-#include "observe/destination.h"
+#include "leftovers.h"
+#include "observe/report_file.h"
 #include "saved.h"
 #include "text.h"
 #include "values.h"
@@ -23,7 +26,7 @@ static const char usage[] =
     "\n"
     "  --html              write one self-contained page, with charts\n"
     "  --json              write the merged report, which can be read again\n"
-    "  -o, --output FILE   write to FILE and not to standard output\n"
+    "  -o, --output FILE   write to FILE, which is new or was written by this command\n"
     "  --all               show every row of each table, and not only the first\n";
 
 struct settings {
@@ -37,6 +40,7 @@ static json_t *read_all(char **paths, int count)
     struct merger merger = merger_start();
     struct oa_complaint complaint;
     int done = 0;
+    count = drop_leftovers(paths, count);
     while (done < count && add_saved_file(&merger, paths[done], &complaint))
         done++;
     json_t *report = merger_finish(&merger);
@@ -47,33 +51,70 @@ static json_t *read_all(char **paths, int count)
     return NULL;
 }
 
-static bool show(json_t *report, const struct settings *settings)
+/* How each form begins; see base/output.h. */
+static const char *const signatures[] = {[AS_TEXT] = "ompallocreport:*Findings",
+                                         [AS_HTML] = "<!DOCTYPEhtml>*-ompallocreport</title>",
+                                         [AS_JSON] = OA_REPORT_SIGNATURE "*\"run\":\"\","};
+
+static bool file_has(const char *path, const char *signature)
 {
-    bool shown = !settings->output || freopen(settings->output, "w", stdout);
-    if (shown && settings->form == AS_JSON && !write_json(stdout, report))
-        return false;
-    if (shown && settings->form == AS_HTML)
-        write_html(stdout, report, settings->shows_all ? SIZE_MAX : ROWS_ON_A_PAGE);
-    if (shown && settings->form == AS_TEXT)
-        write_text(stdout, report, settings->shows_all ? SIZE_MAX : USUAL_ROWS);
-    if (shown && fflush(stdout) == 0 && !ferror(stdout))
-        return true;
-    oa_warn("report: cannot write '%s': %s",
-            settings->output ? settings->output : "standard output", strerror(errno));
-    return false;
+    int file = open(path, O_RDONLY);
+    bool has = file < 0 || oa_output_is_own(file, signature);
+    if (file >= 0)
+        close(file);
+    return has;
 }
 
-/* As in "-o *.json", where the first rank's report would be lost. */
-static bool would_overwrite_a_report(const struct settings *settings)
+/* The signature of what the output may replace, or NULL after a message. Text and pages can be made
+ * again. A merged report may be all that is left of a job, and gives way only to another. */
+static const char *signature_to_replace(const struct settings *settings)
 {
-    struct stat facts;
-    if (!settings->output || stat(settings->output, &facts) != 0 || !S_ISREG(facts.st_mode))
-        return false;
-    json_t *old =
-        facts.st_size <= MOST_FILE_BYTES ? json_load_file(settings->output, 0, NULL) : NULL;
-    bool is_original = text_is(old, "format", OA_REPORT_FORMAT) && has_text(old, "run");
-    json_decref(old);
-    return is_original;
+    const char *path = settings->output;
+    if (oa_output_is_stream(path) || file_has(path, signatures[AS_TEXT]))
+        return signatures[AS_TEXT];
+    if (file_has(path, signatures[AS_HTML]))
+        return signatures[AS_HTML];
+    bool is_merged = file_has(path, signatures[AS_JSON]);
+    if (is_merged && settings->form == AS_JSON)
+        return signatures[AS_JSON];
+    /* As in "-o *.json", where the first rank's report would be lost. */
+    oa_warn("report: '%s' is %s; give --output another name", path,
+            is_merged                             ? "a merged report"
+            : file_has(path, OA_REPORT_SIGNATURE) ? "the report of a run"
+                                                  : "not ompalloc's output, and is left as it is");
+    return NULL;
+}
+
+/* The whole is made before the file is opened, so that a refusal leaves the file as it was. */
+static char *render(json_t *report, const struct settings *settings)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    bool fits = true;
+    if (out && settings->form == AS_JSON)
+        fits = write_json(out, report);
+    else if (out && settings->form == AS_HTML)
+        write_html(out, report, settings->shows_all ? SIZE_MAX : ROWS_ON_A_PAGE);
+    else if (out)
+        write_text(out, report, settings->shows_all ? SIZE_MAX : USUAL_ROWS);
+    bool is_whole = out && !ferror(out);
+    if (!out || fclose(out) != 0 || !is_whole)
+        oa_warn("report: there is no memory for the output");
+    else if (fits)
+        return text;
+    free(text);
+    return NULL;
+}
+
+static bool put_out(const char *text, const char *path, const char *signature)
+{
+    int file = path ? oa_output_open(path, signature) : STDOUT_FILENO;
+    if (file >= 0 && dprintf(file, "%s", text) >= 0 && close(file) == 0)
+        return true;
+    oa_warn("report: cannot write '%s': %s", path ? path : "standard output",
+            oa_output_error_text(errno));
+    return false;
 }
 
 const char *report_absence(void)
@@ -103,7 +144,7 @@ int command_report(int argc, char **argv)
         else if (option == 'p' || option == 'j')
             settings.form = option == 'p' ? AS_HTML : AS_JSON;
         else if (option == 'o')
-            settings.output = optarg;
+            settings.output = strcmp(optarg, "-") == 0 ? NULL : optarg;
         else
             return refuse_option(option, argv);
     }
@@ -111,15 +152,16 @@ int command_report(int argc, char **argv)
         oa_warn("report: no file is given; try 'ompalloc report --help'");
         return EXIT_USAGE;
     }
-    if (would_overwrite_a_report(&settings)) {
-        oa_warn("report: '%s' is the report of a run; give --output another name", settings.output);
+    const char *signature = settings.output ? signature_to_replace(&settings) : "";
+    if (!signature)
         return EXIT_USAGE;
-    }
     json_t *report = read_all(argv + optind, argc - optind);
     if (!report)
         return EXIT_FAILURE;
     add_findings(report);
-    bool shown = show(report, &settings);
+    char *text = render(report, &settings);
+    bool shown = text && put_out(text, settings.output, signature);
+    free(text);
     json_decref(report);
     return shown ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -7,27 +7,55 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/output.h"
 #include "findings.h"
 #include "import.h"
+#include "observe/claim.h"
 #include "observe/destination.h"
 #include "saved.h"
 #include "text.h"
 #include "values.h"
 #include "words.h"
 
-/* The file is not emptied first: its start tells the run's other processes that it is taken. */
-static bool save(const char *path, json_t *report)
+/* The program may have removed the file since it was claimed, or have put its own results there. */
+static int open_claimed(const struct oa_snapshot *snapshot)
 {
-    bool is_stream = oa_path_is_stream(path);
-    int file = open(path, O_WRONLY | O_CREAT | (is_stream ? O_APPEND : 0), 0666);
+    int file = open(snapshot->path, O_WRONLY | O_CREAT | O_EXCL, 0666);
+    if (file >= 0 || errno != EEXIST)
+        return file;
+    file = open(snapshot->path, O_RDWR);
+    if (file < 0 || oa_claim_is_in(file, snapshot))
+        return file;
+    close(file);
+    errno = EEXIST;
+    return -1;
+}
+
+/* The file is not emptied first: its start tells the run's other processes that it is taken. */
+static bool save(const struct oa_snapshot *snapshot, json_t *report)
+{
+    const char *path = snapshot->path;
+    bool is_stream = oa_output_is_stream(path);
+    int file = is_stream ? open(path, O_WRONLY | O_APPEND) : open_claimed(snapshot);
     FILE *out = file >= 0 ? fdopen(file, "w") : NULL;
     bool fits = out && write_json(out, report);
-    bool saved = fits && fflush(out) == 0 && !ferror(out) &&
-                 (is_stream || ftruncate(file, ftello(out)) == 0);
+    bool saved = fits && fflush(out) == 0 && !ferror(out);
     saved = out && fclose(out) == 0 && saved;
     if (!saved && (fits || !out))
-        oa_warn("cannot write '%s': %s; here is the report", path, strerror(errno));
+        oa_warn("cannot write '%s': %s; here is the report", path, oa_output_error_text(errno));
+    else if (saved && !is_stream && snapshot->rank <= 0)
+        oa_warn("the report, with %s, is in %s",
+                plural((int64_t)json_array_size(list_of(report, "findings")), "finding").text,
+                path);
     return saved;
+}
+
+/* One write, so that the reports of several ranks do not mingle. */
+static FILE *buffered(FILE *out)
+{
+    static char buffer[1 << 20];
+    (void)setvbuf(out, buffer, _IOFBF, sizeof buffer);
+    return out;
 }
 
 static bool deliver_report(const struct oa_snapshot *snapshot)
@@ -39,12 +67,10 @@ static bool deliver_report(const struct oa_snapshot *snapshot)
         return false;
     }
     add_findings(report);
-    if (snapshot->path[0] == '\0' || !save(snapshot->path, report))
-        write_text(stderr, report, USUAL_ROWS);
-    else if (snapshot->rank <= 0 && !oa_path_is_stream(snapshot->path))
-        oa_warn("the report, with %s, is in %s",
-                plural((int64_t)json_array_size(list_of(report, "findings")), "finding").text,
-                snapshot->path);
+    if (strcmp(snapshot->path, OA_PRINT_ON_STDOUT) == 0)
+        write_text(buffered(stdout), report, USUAL_ROWS);
+    else if (snapshot->path[0] == '\0' || !save(snapshot, report))
+        write_text(buffered(stderr), report, USUAL_ROWS);
     json_decref(report);
     return true;
 }
@@ -55,7 +81,7 @@ static void deliver_problem(const struct oa_snapshot *snapshot)
     if (snapshot->rank >= 0)
         (void)snprintf(lead, sizeof lead, "ompalloc: rank %d: ", snapshot->rank);
     json_t *problem = import_problem(snapshot), *finding = finding_for_problem(problem);
-    write_finding(stderr, lead, finding);
+    write_finding(buffered(stderr), lead, finding);
     json_decref(finding);
     json_decref(problem);
 }
@@ -68,9 +94,6 @@ bool deliver_snapshot(int file)
             "no report: the program's libompalloc is not that of this command, " PACKAGE_STRING);
         return false;
     }
-    /* One write, so that the reports of several ranks do not mingle. */
-    static char buffer[1 << 20];
-    (void)setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
     if (snapshot->only_problem < 0)
         return deliver_report(snapshot);
     deliver_problem(snapshot);

@@ -1,6 +1,7 @@
 #include "findings.h"
 
 #include <inttypes.h>
+#include <signal.h>
 
 #include "values.h"
 #include "words.h"
@@ -227,19 +228,27 @@ static json_t *finding_for_untouched(json_t *report, json_t *allocator)
                    json_string("Check whether the blocks are larger than they need to be."));
 }
 
+/* Those that the library catches. Their numbers are the same on x86-64, Arm and POWER. */
+static const char *signal_name(int64_t number)
+{
+    static const char *const names[] = {[SIGHUP] = "HUP",   [SIGINT] = "INT",   [SIGILL] = "ILL",
+                                        [SIGABRT] = "ABRT", [SIGBUS] = "BUS",   [SIGFPE] = "FPE",
+                                        [SIGSEGV] = "SEGV", [SIGTERM] = "TERM", [SIGXCPU] = "XCPU"};
+    return (size_t)number < OA_COUNT(names) && names[number] ? names[number] : "unknown";
+}
+
 static json_t *finding_for_signal(json_t *report, json_t *process)
 {
     (void)report;
     int64_t number = count_of(process, "signal");
     if (number == 0)
         return NULL;
-    const char *name = sigabbrev_np((int)smaller(number, INT32_MAX));
     bool is_rank = has_count(process, "rank");
     return finding("signal", "note",
                    json_sprintf("%s %" PRId64 " was ended by signal %" PRId64 " (%s)",
                                 is_rank ? "rank" : "process",
                                 count_of(process, is_rank ? "rank" : "process"), number,
-                                name ? name : "unknown"),
+                                signal_name(number)),
                    json_string("The figures are those up to that moment."),
                    json_string("Let it run to its end to see its leaks."));
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "observe/destination.h"
+#include "observe/report_file.h"
 #include "values.h"
 
 enum type { TEXT, COUNT, OPTIONAL_COUNT, FLAG, RECORD, STACK, SERIES, ROWS };
@@ -256,8 +256,8 @@ static void merge_record(struct merger *merger, json_t *into, json_t *from,
 struct merger merger_start(void)
 {
     /* The run comes early, where the library looks for it. */
-    json_t *header = json_pack("{ss si ss s[]}", "format", OA_REPORT_FORMAT, "version",
-                               OA_REPORT_VERSION, "run", "", "findings");
+    json_t *header = json_pack("{ss si ss ss s[]}", "format", OA_REPORT_FORMAT, "version",
+                               OA_REPORT_VERSION, "run", "", "job", "", "findings");
     struct merger merger = {empty_like(header, whole), json_object()};
     json_decref(header);
     return merger;

@@ -297,6 +297,7 @@ json_t *import_report(const struct oa_snapshot *snapshot, struct oa_complaint *c
     json_t *report = report_normalised(raw, complaint);
     cap_peaks(report);
     json_object_set_new(report, "run", json_string(snapshot->run));
+    json_object_set_new(report, "job", json_string(snapshot->job));
     json_decref(raw);
     json_decref(names);
     return report;

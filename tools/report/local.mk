@@ -28,6 +28,8 @@ tools_ompalloc_SOURCES += \
 	tools/report/delivery.h \
 	tools/report/import.c \
 	tools/report/import.h \
+	tools/report/leftovers.c \
+	tools/report/leftovers.h \
 	tools/report/machine.c \
 	tools/report/stacks.c \
 	tools/report/stacks.h \

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "observe/destination.h"
+#include "observe/report_file.h"
 #include "values.h"
 
 static oa_status check_header(json_t *report, struct oa_complaint *complaint)
@@ -26,17 +26,15 @@ static oa_status check_header(json_t *report, struct oa_complaint *complaint)
     return OA_OK;
 }
 
-bool add_saved_text(struct merger *merger, const char *text, size_t size,
-                    struct oa_complaint *complaint)
+static json_t *load_text(const char *text, size_t size, struct oa_complaint *complaint)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     size_t skipped = size >= 3 && memcmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
     json_error_t error;
     json_t *report = json_loadb(text + skipped, size - skipped, JSON_REJECT_DUPLICATES, &error);
-    bool added = false;
     if (report)
-        added = check_header(report, complaint) == OA_OK && merger_add(merger, report, complaint);
-    else if (size == 0)
+        return report;
+    if (size == 0)
         oa_complain(complaint, OA_BAD_ARGUMENT, "it is empty");
     else if (json_error_code(&error) == json_error_premature_end_of_input && error.position > 0 &&
              (size_t)error.position == size - skipped)
@@ -44,29 +42,48 @@ bool add_saved_text(struct merger *merger, const char *text, size_t size,
     else
         oa_complain(complaint, OA_BAD_ARGUMENT, "it is not JSON in UTF-8: line %d: %s", error.line,
                     error.text);
-    json_decref(report);
-    return added;
+    return NULL;
 }
 
-bool add_saved_file(struct merger *merger, const char *path, struct oa_complaint *complaint)
+json_t *load_saved_file(const char *path, struct oa_complaint *complaint)
 {
     /* Pages that are not filled cost nothing. */
     char *text = allocate_or_exit(MOST_FILE_BYTES + 1);
     bool is_piped = strcmp(path, "-") == 0;
     FILE *file = is_piped ? stdin : fopen(path, "r");
     size_t size = file ? fread(text, 1, MOST_FILE_BYTES + 1, file) : 0;
-    bool added = false;
+    json_t *report = NULL;
     if (!file || ferror(file))
         oa_complain(complaint, OA_BAD_ARGUMENT, "%s", strerror(errno));
     else if (size > MOST_FILE_BYTES)
         oa_complain(complaint, OA_TOO_MANY, "it is larger than %d MiB, which no report is",
                     MOST_FILE_BYTES >> 20);
     else
-        added = add_saved_text(merger, text, size, complaint);
+        report = load_text(text, size, complaint);
     if (file && !is_piped)
         (void)fclose(file);
     free(text);
+    return report;
+}
+
+/* Takes REPORT, which is NULL if it could not be loaded. */
+static bool add_loaded(struct merger *merger, json_t *report, struct oa_complaint *complaint)
+{
+    bool added =
+        report && check_header(report, complaint) == OA_OK && merger_add(merger, report, complaint);
+    json_decref(report);
     return added;
+}
+
+bool add_saved_text(struct merger *merger, const char *text, size_t size,
+                    struct oa_complaint *complaint)
+{
+    return add_loaded(merger, load_text(text, size, complaint), complaint);
+}
+
+bool add_saved_file(struct merger *merger, const char *path, struct oa_complaint *complaint)
+{
+    return add_loaded(merger, load_saved_file(path, complaint), complaint);
 }
 
 bool write_json(FILE *out, json_t *report)

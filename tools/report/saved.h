@@ -13,6 +13,9 @@ bool add_saved_text(struct merger *merger, const char *text, size_t size,
 /* "-" is standard input. */
 bool add_saved_file(struct merger *merger, const char *path, struct oa_complaint *complaint);
 
+/* The file's JSON as it stands, which may be no report at all; or NULL. */
+json_t *load_saved_file(const char *path, struct oa_complaint *complaint);
+
 /* False, with nothing written, if the report is past the size that can be read again. */
 bool write_json(FILE *out, json_t *report);
 
