@@ -1,6 +1,6 @@
 include_HEADERS = include/ompalloc.h
 pkginclude_HEADERS = include/ompalloc/gpu.h include/ompalloc/omp_handles.h
-noinst_HEADERS = include/ompalloc/descriptor.h
+noinst_HEADERS = include/ompalloc/descriptor.h include/ompalloc/trait_check.h
 pkgconfig_DATA = liballoc/ompalloc.pc
 
 # Other fragments add what `make gpu-bundle` packs.

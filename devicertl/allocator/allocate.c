@@ -112,7 +112,7 @@ static OA_OUTLINE void *follow_chain(struct request request, oa_allocator handle
 /* Always inlined, so that a kernel whose handles are constants has only the pool that they use. */
 static inline OA_INLINE void *allocate(struct request request, oa_allocator handle)
 {
-    if (oa_count_bits(request.alignment) != 1 || request.alignment > OA_LARGEST_ALIGNMENT) {
+    if (oa_count_bits(request.alignment) != 1 || request.alignment > OA_MAX_ALIGNMENT) {
         OA_WARN_ONCE("the alignment %lu is not a power of two up to 1 GiB", request.alignment, 0);
         return NULL;
     }

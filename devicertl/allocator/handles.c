@@ -7,11 +7,9 @@
 #include "base/services.h"
 #include "memory/pool.h"
 
-enum { CGROUP_SPACE = 5, NEW_DEFAULT_SPACE = 99, ACCESS_ALL_OF_6_0 = 19 };
-
-/* These numbers are both handles and spaces. */
-enum { TARGET_HOST = 100, TARGET_SHARED = 101, TARGET_DEVICE = 102 };
-enum { GNU_MANAGED_SPACE = 200, GNU_PINNED_HANDLE = 200, GNU_MANAGED_HANDLE = 201 };
+_Static_assert(OA_TARGET_HOST_HANDLE == OA_SPACE_TARGET_HOST &&
+                   OA_TARGET_SHARED_HANDLE == OA_SPACE_TARGET_SHARED,
+               "LLVM gives these allocators their spaces' numbers");
 
 #define DEFINE_HANDLE(name, value)                                                                 \
     const oa_allocator omp_##name = value;                                                         \
@@ -19,12 +17,12 @@ enum { GNU_MANAGED_SPACE = 200, GNU_PINNED_HANDLE = 200, GNU_MANAGED_HANDLE = 20
 
 DEFINE_HANDLE(null_allocator, OA_NULL_HANDLE);
 DEFINE_HANDLE(default_mem_alloc, OA_DEFAULT_HANDLE);
-DEFINE_HANDLE(large_cap_mem_alloc, 2);
-DEFINE_HANDLE(const_mem_alloc, 3);
+DEFINE_HANDLE(large_cap_mem_alloc, OA_LARGE_CAP_HANDLE);
+DEFINE_HANDLE(const_mem_alloc, OA_CONST_HANDLE);
 DEFINE_HANDLE(high_bw_mem_alloc, OA_HIGH_BW_HANDLE);
 DEFINE_HANDLE(low_lat_mem_alloc, OA_LOW_LAT_HANDLE);
-DEFINE_HANDLE(cgroup_mem_alloc, 6);
-DEFINE_HANDLE(pteam_mem_alloc, 7);
+DEFINE_HANDLE(cgroup_mem_alloc, OA_CGROUP_HANDLE);
+DEFINE_HANDLE(pteam_mem_alloc, OA_PTEAM_HANDLE);
 DEFINE_HANDLE(thread_mem_alloc, OA_THREAD_HANDLE);
 
 _Static_assert(sizeof omp_null_allocator == 8 && sizeof(void *) == 8 &&
@@ -47,7 +45,9 @@ static struct oa_mirrored_allocator *record_of(oa_allocator handle)
 
 static bool is_for_the_host(oa_space space)
 {
-    if (space != TARGET_HOST && space != TARGET_SHARED && space != GNU_MANAGED_SPACE)
+    bool is_gpus_own = oa_space_is_of_one_gpu(space) ? space % OA_SPACES_PER_GPU == OA_GPU_DEVICE
+                                                     : space == OA_SPACE_TARGET_DEVICE;
+    if (!oa_space_is_for_gpus(space) || is_gpus_own)
         return false;
     OA_WARN_ONCE("a kernel cannot allocate memory that the host can reach (space %lu), so the "
                  "fallback decides",
@@ -55,14 +55,21 @@ static bool is_for_the_host(oa_space space)
     return true;
 }
 
+_Static_assert(OA_FIRST_GPU_SPACE % OA_SPACES_PER_GPU == 0, "a space's remainder is its memory");
+
 static bool predefined_policy(oa_allocator handle, struct oa_policy *policy)
 {
     *policy = (struct oa_policy){.alignment = OA_LEAST_ALIGNMENT, .fallback = OA_FALLBACK_NULL};
     if (handle >= OA_LOW_LAT_HANDLE && handle <= OA_THREAD_HANDLE)
         policy->uses_team_pool = true;
-    else if (handle <= OA_HIGH_BW_HANDLE || handle == TARGET_DEVICE || handle == GNU_PINNED_HANDLE)
+    else if (handle <= OA_HIGH_BW_HANDLE || handle == OA_TARGET_DEVICE_HANDLE ||
+             handle == OA_GNU_PINNED_HANDLE)
         policy->uses_global_pool = true;
-    else if (!is_for_the_host(handle == GNU_MANAGED_HANDLE ? GNU_MANAGED_SPACE : handle))
+    else if (handle == OA_TARGET_HOST_HANDLE || handle == OA_TARGET_SHARED_HANDLE)
+        is_for_the_host(handle);
+    else if (handle == OA_GNU_MANAGED_HANDLE)
+        is_for_the_host(OA_SPACE_GNU_MANAGED);
+    else
         return false;
     if (!policy->uses_global_pool)
         policy->fallback = OA_FALLBACK_DEFAULT_MEM;
@@ -77,7 +84,7 @@ bool oa_policy_of(oa_allocator handle, struct oa_policy *policy)
     if (!record)
         return false;
     const struct oa_descriptor *descriptor = &record->descriptor;
-    bool is_near = descriptor->space == OA_SPACE_LOW_LAT || descriptor->space == CGROUP_SPACE;
+    bool is_near = descriptor->space == OA_SPACE_LOW_LAT || descriptor->space == OA_SPACE_CGROUP;
     bool is_possible = !is_for_the_host(descriptor->space);
     *policy = (struct oa_policy){.alignment = oa_greater(descriptor->alignment, OA_LEAST_ALIGNMENT),
                                  .pool_size = descriptor->pool_size,
@@ -91,62 +98,48 @@ bool oa_policy_of(oa_allocator handle, struct oa_policy *policy)
     return true;
 }
 
-static bool is_between(uint64_t value, uint64_t least, uint64_t most)
+static bool is_a_space(oa_space space)
 {
-    return value >= least && value <= most;
+    return space <= OA_SPACE_CGROUP || space == OA_SPACE_NEW_DEFAULT || oa_space_is_for_gpus(space);
 }
 
-static bool apply_trait(struct oa_descriptor *descriptor, int key, uint64_t value)
+static bool describe(struct oa_descriptor *descriptor, int count, const struct oa_trait *traits)
 {
+    struct oa_trait culprit = {0};
     struct oa_policy unused;
-    switch (key) {
-    case OA_TRAIT_SYNC_HINT:
-        return is_between(value, OA_SYNC_CONTENDED, OA_SYNC_PRIVATE);
-    case OA_TRAIT_ALIGNMENT:
-        descriptor->alignment = value;
-        return oa_count_bits(value) == 1 && value <= OA_LARGEST_ALIGNMENT;
-    case OA_TRAIT_ACCESS:
-        descriptor->access = value == ACCESS_ALL_OF_6_0 ? OA_ACCESS_ALL : value;
-        return value == ACCESS_ALL_OF_6_0 || is_between(value, OA_ACCESS_ALL, OA_ACCESS_CGROUP);
-    case OA_TRAIT_POOL_SIZE:
-        descriptor->pool_size = value;
-        return value > 0;
-    case OA_TRAIT_FALLBACK:
-        descriptor->fallback = value;
-        return is_between(value, OA_FALLBACK_DEFAULT_MEM, OA_FALLBACK_ALLOCATOR);
-    case OA_TRAIT_FB_DATA:
-        descriptor->fallback_allocator = value;
-        return oa_policy_of(value, &unused);
-    case OA_TRAIT_PINNED:
-        return value <= 1;
-    case OA_TRAIT_PARTITION:
-        return is_between(value, OA_PARTITION_ENVIRONMENT, OA_PARTITION_INTERLEAVED);
-    case OA_TRAIT_PART_SIZE:
-        return value > 0;
-    default:
+    if (count < 0 || (count > 0 && !traits)) {
+        OA_WARN_ONCE("omp_init_allocator: there are no %ld traits at %#lx", count,
+                     (uintptr_t)traits);
         return false;
     }
+    enum oa_trait_fault fault = oa_traits_check(descriptor, count, traits, &culprit);
+    if (fault == OA_UNKNOWN_KEY)
+        OA_WARN_ONCE("omp_init_allocator: %ld is not a trait key", culprit.key, 0);
+    else if (fault == OA_KEY_GIVEN_TWICE)
+        OA_WARN_ONCE("omp_init_allocator: trait %ld is given twice, with different values",
+                     culprit.key, 0);
+    else if (fault == OA_BAD_VALUE)
+        OA_WARN_ONCE("omp_init_allocator: trait %ld cannot be %lu", culprit.key, culprit.value);
+    else if (fault == OA_NO_FB_DATA)
+        OA_WARN_ONCE("omp_init_allocator: allocator_fb needs fb_data", 0, 0);
+    else if (descriptor->fallback_allocator &&
+             !oa_policy_of(descriptor->fallback_allocator, &unused))
+        OA_WARN_ONCE("omp_init_allocator: fb_data %#lx is not an allocator",
+                     descriptor->fallback_allocator, 0);
+    else
+        return true;
+    return false;
 }
 
 oa_allocator oa_handle_create(oa_space space, int trait_count, const struct oa_trait *traits)
 {
-    struct oa_descriptor descriptor = {
-        .space = space, .access = OA_ACCESS_ALL, .fallback = OA_FALLBACK_DEFAULT_MEM};
-    if (space > CGROUP_SPACE && !is_between(space, NEW_DEFAULT_SPACE, TARGET_DEVICE)) {
+    struct oa_descriptor descriptor = oa_default_descriptor(space);
+    if (!is_a_space(space)) {
         OA_WARN_ONCE("omp_init_allocator: %lu is not a memory space of a kernel", space, 0);
         return OA_NULL_HANDLE;
     }
-    for (int i = 0; i < trait_count; i++) {
-        if (traits[i].value == OA_TRAIT_DEFAULT ||
-            apply_trait(&descriptor, traits[i].key, traits[i].value))
-            continue;
-        OA_WARN_ONCE("omp_init_allocator: trait %ld cannot be %lu", traits[i].key, traits[i].value);
+    if (!describe(&descriptor, trait_count, traits))
         return OA_NULL_HANDLE;
-    }
-    if (descriptor.fallback == OA_FALLBACK_ALLOCATOR && !descriptor.fallback_allocator) {
-        OA_WARN_ONCE("omp_init_allocator: allocator_fb needs fb_data", 0, 0);
-        return OA_NULL_HANDLE;
-    }
     struct oa_mirrored_allocator *record = oa_pool_allocate(sizeof *record, OA_LEAST_ALIGNMENT);
     if (!record) {
         OA_WARN_ONCE("omp_init_allocator: the kernels' heap has no room; raise "

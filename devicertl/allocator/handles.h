@@ -2,19 +2,9 @@
 #ifndef OA_DEVICERTL_ALLOCATOR_HANDLES_H
 #define OA_DEVICERTL_ALLOCATOR_HANDLES_H
 
-#include <ompalloc.h>
+#include <ompalloc/trait_check.h>
 
 #include "arch/arch.h"
-
-enum { OA_LARGEST_ALIGNMENT = 1 << 30 };
-
-enum {
-    OA_NULL_HANDLE = 0,
-    OA_DEFAULT_HANDLE = 1,
-    OA_HIGH_BW_HANDLE = 4,
-    OA_LOW_LAT_HANDLE = 5,
-    OA_THREAD_HANDLE = 8,
-};
 
 struct oa_policy {
     uint64_t alignment, pool_size, fallback_allocator;

@@ -4,11 +4,6 @@
 
 #include "allocator/traits.h"
 
-/* The library's own names for what it exports as 8-byte objects. */
-#define OA_NULL_HANDLE UINT64_C(0)
-#define OA_DEFAULT_HANDLE UINT64_C(1)
-#define OA_GNU_PINNED_HANDLE UINT64_C(200)
-
 struct oa_predefined {
     const char *stem; /* the name without _alloc or _space */
     const char *short_name;

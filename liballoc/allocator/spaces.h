@@ -6,17 +6,7 @@
 #include "gpu/gpu.h"
 #include "machine/topology.h"
 
-enum {
-    /* LLVM 22's omp.h made 0 the null space and gave the default this number. Both are taken. */
-    OA_SPACE_NEW_DEFAULT = 99,
-    OA_SPACE_CGROUP = 5,
-    OA_SPACE_TARGET_HOST = 100,
-    OA_SPACE_TARGET_SHARED = 101,
-    OA_SPACE_TARGET_DEVICE = 102,
-    OA_SPACE_GNU_MANAGED = 200,
-    OA_FIRST_NODE_SPACE = 1024,
-    OA_MAX_NODE_SPACES = 4096
-};
+enum { OA_MAX_NODE_SPACES = 4096 };
 
 /* Maps other names of the default space to OA_SPACE_DEFAULT. False if *SPACE is no space. */
 bool oa_space_check(oa_space *space);

@@ -2,25 +2,9 @@
 #ifndef OA_ALLOCATOR_TRAITS_H
 #define OA_ALLOCATOR_TRAITS_H
 
-#include <ompalloc/descriptor.h>
+#include <ompalloc/trait_check.h>
 
 #include "base/text.h"
-
-#define OA_MAX_ALIGNMENT ((size_t)1 << 30)
-
-/* OpenMP 6.0's further keys and values, as LLVM numbers them. */
-enum {
-    OA_TRAIT_PIN_DEVICE = 9,
-    OA_TRAIT_PREFERRED_DEVICE = 10,
-    OA_TRAIT_DEVICE_ACCESS = 11,
-    OA_TRAIT_TARGET_ACCESS = 12,
-    OA_TRAIT_ATOMIC_SCOPE = 13,
-    OA_LAST_TRAIT = OA_TRAIT_PART_SIZE
-};
-enum { OA_VALUE_ALL = 19, OA_VALUE_SINGLE = 20, OA_VALUE_MULTIPLE = 21, OA_VALUE_MEMSPACE = 22 };
-
-/* An allocator in SPACE with every trait at its default. */
-struct oa_descriptor oa_default_descriptor(oa_space space);
 
 static inline bool oa_pools_follow_teams(const struct oa_descriptor *descriptor)
 {
@@ -28,7 +12,7 @@ static inline bool oa_pools_follow_teams(const struct oa_descriptor *descriptor)
            (descriptor->access == OA_ACCESS_PTEAM || descriptor->access == OA_ACCESS_CGROUP);
 }
 
-/* Checks the traits and applies them. It does not look whether fb_data is a live handle. */
+/* oa_traits_check, with words for what it refuses. */
 oa_status oa_traits_apply(struct oa_descriptor *descriptor, size_t count,
                           const struct oa_trait *traits, struct oa_complaint *complaint);
 

@@ -3,6 +3,7 @@
 #ifndef OA_GPU_GPU_H
 #define OA_GPU_GPU_H
 
+#include <ompalloc/descriptor.h>
 #include <ompalloc/gpu.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -90,11 +91,7 @@ bool oa_gpus_are_lost(void);
 
 /* ---- Spaces ---- */
 
-enum {
-    OA_FIRST_GPU_SPACE = 512,
-    OA_SPACES_PER_GPU = 4,
-    OA_GPU_SPACES = OA_GPU_DRIVERS * OA_MAX_GPUS * OA_SPACES_PER_GPU
-};
+enum { OA_GPU_SPACES = OA_GPU_DRIVERS * OA_MAX_GPUS * OA_SPACES_PER_GPU };
 
 static inline oa_space oa_space_of_gpu(const struct oa_gpu *gpu, enum oa_gpu_memory memory)
 {

@@ -1,6 +1,7 @@
 /* The allocators. Cases share kernels, because each kernel costs a build more than its runs do. */
 #include "kernels.h"
 
+#include <ompalloc.h>
 #include <ompalloc/omp_handles.h>
 
 enum { TEAMS = 3, THREADS = 70, ALL = TEAMS * THREADS };
@@ -167,6 +168,50 @@ CASE(a_chain_of_fallbacks_is_followed, SMALL_HEAP)
     CHECK(hold(1, 2, first, 1, 100, 0, 9).granted == 5);
     CHECK(hold(1, 2, llvm_omp_target_host_mem_alloc, 1, 100, 0, 1).granted == 2);
     EXPECT_MESSAGE("host can reach");
+}
+
+static void take_from_gpu_space(enum oa_gpu_memory memory, int granted)
+{
+    oa_space space;
+    enum oa_gpu_driver driver = oa_gpu_count(OA_GPU_CUDA) > 0 ? OA_GPU_CUDA : OA_GPU_HSA;
+    CHECK(oa_gpu_space(driver, 0, memory, &space) == OA_OK);
+    CHECK(hold(1, 2, make((omp_memspace_handle_t)space, 0, NULL), 1, 100, 0, 1).granted == granted);
+}
+
+CASE(a_gpus_pinned_space_is_refused_in_a_kernel)
+{
+    take_from_gpu_space(OA_GPU_DEVICE, 2);
+    take_from_gpu_space(OA_GPU_PINNED, 0);
+    EXPECT_MESSAGE("host can reach");
+}
+
+CASE(a_gpus_managed_space_is_refused_in_a_kernel)
+{
+    take_from_gpu_space(OA_GPU_MANAGED, 0);
+    EXPECT_MESSAGE("host can reach");
+}
+
+CASE(a_kernel_takes_the_traits_that_the_host_takes)
+{
+    enum { KEYS = omp_atk_part_size + 2, VALUES = omp_atv_memspace + 2 };
+    bool is_taken[KEYS][VALUES];
+    int taken = 0;
+#pragma omp target map(from : is_taken)
+    for (int i = 0; i < KEYS * VALUES; i++) {
+        omp_alloctrait_t trait = {i / VALUES, i % VALUES};
+        handle made = omp_init_allocator(omp_default_mem_space, 1, &trait);
+        is_taken[trait.key][trait.value] = made != 0;
+        omp_destroy_allocator(made);
+    }
+    for (int i = 0; i < KEYS * VALUES; i++) {
+        omp_alloctrait_t trait = {i / VALUES, i % VALUES};
+        handle made = omp_init_allocator(omp_default_mem_space, 1, &trait);
+        CHECK(is_taken[trait.key][trait.value] == (made != 0));
+        taken += made != 0;
+        omp_destroy_allocator(made);
+        take_messages();
+    }
+    CHECK(is_taken[omp_atk_target_access][omp_atv_multiple] && taken < KEYS * VALUES / 2);
 }
 
 CASE(bad_requests_are_named_once)
