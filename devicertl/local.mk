@@ -23,7 +23,9 @@ device_sources = \
 	devicertl/team/place.c \
 	devicertl/team/team.c \
 	devicertl/team/threads.c \
+	devicertl/work/dispatch.c \
 	devicertl/work/loops.c \
+	devicertl/work/task_reductions.c \
 	$(device_memory_sources)
 # The unit tests build these for the CPU too.
 device_memory_sources = \
@@ -40,7 +42,8 @@ nvidia_sources = $(device_sources) devicertl/arch/nvptx.c
 amd_sources = $(device_sources) devicertl/arch/amdgpu.c devicertl/abi/printf.c
 
 EXTRA_DIST += devicertl/abi devicertl/allocator devicertl/arch devicertl/base devicertl/memory \
-	devicertl/sync devicertl/team devicertl/work devicertl/interface.h devicertl/public.txt
+	devicertl/sync devicertl/team devicertl/work devicertl/explain-undefined devicertl/interface.h \
+	devicertl/public.txt
 
 NVIDIA_TRIPLE = nvptx64-nvidia-cuda
 AMD_TRIPLE = amdgcn-amd-amdhsa
@@ -55,7 +58,7 @@ DEVICE_FLAGS = -std=gnu11 -O2 -Xclang -disable-llvm-passes -flto -nogpulib -nost
 	-fconvergent-functions -fvisibility=hidden -fno-strict-aliasing $(WARNING_CFLAGS) \
 	-I$(srcdir)/devicertl -I$(srcdir)/include
 DEVICE_HEADERS_READ = $(wildcard $(srcdir)/devicertl/*.h $(srcdir)/devicertl/*/*.h) \
-	$(srcdir)/include/ompalloc.h $(srcdir)/include/ompalloc/descriptor.h
+	$(srcdir)/include/ompalloc.h $(wildcard $(srcdir)/include/ompalloc/*.h)
 
 devicertl/$(NVIDIA_TRIPLE)/%.bc: devicertl/%.c $(DEVICE_HEADERS_READ)
 	$(AM_V_CC)$(MKDIR_P) $(@D) && $(DEVICE_CC) $(NVIDIA_FLAGS) $(DEVICE_FLAGS) -c $< -o $@
@@ -77,16 +80,20 @@ devicertl/$(AMD_TRIPLE)/ompdevice.o: $(AMD_PARTS) devicertl/public.txt
 DEVICE_IN_TREE = $(DEVICE_TRIPLES:%=.libs/ompalloc/%/libompdevice.a)
 .libs/ompalloc/%/libompdevice.a: devicertl/%/ompdevice.o
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && rm -f $@ && $(DEVICE_AR) rcsD $@ $<
-noinst_DATA = $(DEVICE_IN_TREE)
+DEVICE_EXPLAINER = ompalloc/$(AMD_TRIPLE)/explain-undefined
+.libs/$(DEVICE_EXPLAINER): devicertl/explain-undefined
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(INSTALL_SCRIPT) $< $@
+noinst_DATA = $(DEVICE_IN_TREE) .libs/$(DEVICE_EXPLAINER)
 CLEANFILES += $(NVIDIA_PARTS) $(AMD_PARTS) $(DEVICE_TRIPLES:%=devicertl/%/ompdevice.o) \
-	$(DEVICE_IN_TREE)
+	$(DEVICE_IN_TREE) .libs/$(DEVICE_EXPLAINER)
 
 INSTALL_HOOKS += install-device-runtime
 install-device-runtime: $(DEVICE_IN_TREE)
 	for triple in $(DEVICE_TRIPLES); do \
 	    $(MKDIR_P) '$(DESTDIR)$(pkglibdir)'/$$triple && $(INSTALL_DATA) \
 	    .libs/ompalloc/$$triple/libompdevice.a '$(DESTDIR)$(pkglibdir)'/$$triple || exit; done
+	$(INSTALL_SCRIPT) $(srcdir)/devicertl/explain-undefined '$(DESTDIR)$(libdir)/$(DEVICE_EXPLAINER)'
 UNINSTALL_HOOKS += uninstall-device-runtime
 uninstall-device-runtime:
-	cd '$(DESTDIR)$(pkglibdir)' && rm -f $(DEVICE_TRIPLES:%=%/libompdevice.a)
+	cd '$(DESTDIR)$(pkglibdir)' && rm -f $(DEVICE_TRIPLES:%=%/libompdevice.a) ../$(DEVICE_EXPLAINER)
 endif

@@ -2,9 +2,12 @@
  * loop into the kernel itself, so its steps are fixed, and it must find the functions for them. */
 #include "abi/compiler.h"
 #include "memory/team_pool.h"
+#include "sync/lock.h"
 #include "team/frames.h"
 #include "team/place.h"
 #include "team/threads.h"
+#include "work/loops.h"
+#include "work/task_reductions.h"
 
 typedef void wrapper_function(uint16_t level, uint32_t thread);
 typedef struct oa_launch_environment *launch_pointer;
@@ -66,7 +69,7 @@ OA_KEPT bool __kmpc_kernel_parallel(void **wrapper)
 
 OA_KEPT void __kmpc_kernel_end_parallel(void)
 {
-    oa_controls_forget();
+    oa_leave_region();
 }
 
 void __kmpc_get_shared_variables(void ***arguments)
@@ -113,6 +116,9 @@ int32_t __kmpc_target_init(const struct oa_kernel_environment *kernel,
         launch_environment = launch;
         oa_threads_start();
         oa_team_pool_start();
+        oa_loops_start();
+        oa_locks_start();
+        oa_task_reductions_start();
     }
     oa_sync_block();
     if (kernel->mode & OA_MODE_SPMD || thread == oa_initial_thread())

@@ -44,8 +44,7 @@ void __kmpc_flush(OA_LOCATION)
     void omp_init_##kind(oa_word *lock)                                                            \
     {                                                                                              \
         OA_KEEP_THE_CALL();                                                                        \
-        /* Relaxed: the program must order this before any use. */                                 \
-        oa_store(lock, 0, OA_RELAXED, OA_DEVICE);                                                  \
+        oa_lock_init(lock);                                                                        \
     }                                                                                              \
                                                                                                    \
     void omp_init_##kind##_with_hint(oa_word *lock, OA_UNUSED int hint)                            \

@@ -1,7 +1,7 @@
 /* Worksharing loops, for each of four types of counter. Bounds are inclusive, and the compiler
  * always gives a step of one. */
-#include "work/loops.h"
 #include "abi/compiler.h"
+#include "work/dispatch.h"
 
 enum {
     STATIC_CHUNKED = 33,
@@ -21,12 +21,7 @@ static uint64_t static_chunk(int32_t kind, int64_t chunk)
     return kind == STATIC || kind == DISTRIBUTE ? 0 : chunk > 0 ? chunk : 1;
 }
 
-static struct oa_share team_share(uint64_t count, uint64_t chunk)
-{
-    return oa_share_of((struct oa_place){oa_block_index(), oa_block_count()}, count, chunk);
-}
-
-static void start_loop(int32_t kind, uint64_t first, uint64_t count, int64_t chunk)
+static inline OA_INLINE void start_loop(int32_t kind, uint64_t first, uint64_t count, int64_t chunk)
 {
     kind &= ~MODIFIERS;
     bool is_ordered = kind >= STATIC_CHUNKED + ORDERED && kind <= AUTO + ORDERED;
@@ -39,7 +34,7 @@ static void start_loop(int32_t kind, uint64_t first, uint64_t count, int64_t chu
         schedule = schedule == OA_AUTO ? OA_DYNAMIC : schedule;
         chunk = oa_controls()->chunk;
     }
-    oa_loop_start(schedule, is_ordered, first, count, kind == STATIC || chunk < 0 ? 0 : chunk);
+    oa_dispatch_start(schedule, is_ordered, first, count, kind == STATIC || chunk < 0 ? 0 : chunk);
 }
 
 /* The arithmetic is unsigned, so that a loop may span its type. */
@@ -55,7 +50,7 @@ static void start_loop(int32_t kind, uint64_t first, uint64_t count, int64_t chu
         if (*upper < *lower)                                                                       \
             return;                                                                                \
         struct oa_share share =                                                                    \
-            share_for(COUNT(unsigned_type, *lower, *upper), static_chunk(kind, chunk));            \
+            share_for(*lower, COUNT(unsigned_type, *lower, *upper), static_chunk(kind, chunk));    \
         *has_last = share.has_last;                                                                \
         *lower = (type)(*lower + share.start);                                                     \
         *upper = (type)(*lower + share.length - 1);                                                \
@@ -66,10 +61,10 @@ static void start_loop(int32_t kind, uint64_t first, uint64_t count, int64_t chu
     DEFINE_STATIC(__kmpc_for_static_init_##suffix, type, unsigned_type, signed_type,               \
                   oa_thread_share)                                                                 \
     DEFINE_STATIC(__kmpc_distribute_static_init_##suffix, type, unsigned_type, signed_type,        \
-                  team_share)                                                                      \
+                  oa_team_share)                                                                   \
                                                                                                    \
-    void __kmpc_dispatch_init_##suffix(OA_CALLER, int32_t kind, type lower, type upper,            \
-                                       OA_UNUSED signed_type step, signed_type chunk)              \
+    OA_INLINE void __kmpc_dispatch_init_##suffix(OA_CALLER, int32_t kind, type lower, type upper,  \
+                                                 OA_UNUSED signed_type step, signed_type chunk)    \
     {                                                                                              \
         start_loop(kind, lower, upper < lower ? 0 : COUNT(unsigned_type, lower, upper), chunk);    \
     }                                                                                              \
@@ -78,7 +73,7 @@ static void start_loop(int32_t kind, uint64_t first, uint64_t count, int64_t chu
                                           signed_type *stride)                                     \
     {                                                                                              \
         struct oa_share piece;                                                                     \
-        if (!oa_loop_next(&piece))                                                                 \
+        if (!oa_dispatch_next(&piece))                                                             \
             return false;                                                                          \
         *has_last |= piece.has_last;                                                               \
         *lower = piece.length > 0 ? (type)piece.start : 1;                                         \

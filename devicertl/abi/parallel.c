@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "team/place.h"
 #include "team/threads.h"
+#include "work/dispatch.h"
 
 typedef void *pointer;
 
@@ -64,12 +65,15 @@ OA_INLINE void __kmpc_parallel_60(OA_CALLER, int32_t may_be_active, int32_t clau
     if (is_nested) {
         enter_nested(&outer);
     } else if (is_spmd) {
+        if (oa_thread_index() == 0)
+            oa_dispatch_reset();
         /* No thread is in serial code after this. All store the size, which saves a barrier. */
         oa_sync_block();
         oa_set_team_size(size);
     } else {
         task_flags = swap_task_flags(0);
         if (size > 1) {
+            oa_dispatch_reset();
             oa_workers_run(wrapper, size, arguments, argument_count);
             swap_task_flags(task_flags);
             return;
@@ -84,7 +88,7 @@ OA_INLINE void __kmpc_parallel_60(OA_CALLER, int32_t may_be_active, int32_t clau
         oa_thread_if_any()->context = outer;
         return;
     }
-    oa_controls_forget();
+    oa_leave_region();
     if (is_spmd)
         oa_sync_block();
     else

@@ -2,10 +2,12 @@
 #include "abi/compiler.h"
 #include "base/services.h"
 #include "team/place.h"
+#include "work/loops.h"
 
 int omp_get_thread_num(void)
 {
-    return oa_place().number;
+    struct oa_place place = oa_place();
+    return place.threads > 1 ? oa_thread_number() : 0;
 }
 
 int omp_get_num_threads(void)
@@ -32,7 +34,7 @@ int omp_get_ancestor_thread_num(int level)
 {
     if (level < 0 || level > omp_get_level())
         return -1;
-    return level == 1 && omp_in_parallel() ? (int)oa_thread_index() : 0;
+    return level == 1 && omp_in_parallel() ? (int)oa_thread_number() : 0;
 }
 
 int omp_get_team_size(int level)

@@ -1,9 +1,10 @@
 /* A task runs at once, on the thread that makes it. So every dependence is met already, nothing is
  * left to wait for, and tasks end in the order that the data-sharing stack needs. */
 #include "abi/compiler.h"
-#include "base/numbers.h"
+#include "base/warp.h"
 #include "team/frames.h"
 #include "team/place.h"
+#include "work/task_reductions.h"
 
 enum { IS_FINAL = 2, HAS_DESTRUCTORS = 8 };
 enum { GRAIN_SIZE = 1, TASK_COUNT = 2 };
@@ -26,7 +27,7 @@ struct header {
     _Alignas(ALIGNMENT) struct oa_controls outer;
     size_t size; /* with all that follows */
     uint32_t flags;
-    bool has_begun;
+    bool has_begun, has_turn;
 };
 
 static struct header *header_of(struct task *task)
@@ -51,7 +52,10 @@ static void begin(struct task *task)
     struct header *header = header_of(task);
     volatile struct oa_controls *controls = oa_controls_to_change();
     header->has_begun = true;
+    if ((header->has_turn = oa_task_needs_turn()))
+        oa_task_take_turn();
     header->outer = *controls;
+    controls->task_depth = header->outer.task_depth + 1;
     controls->is_explicit = true;
     controls->is_final = header->outer.is_final || header->flags & IS_FINAL;
 }
@@ -67,11 +71,13 @@ static void discard(struct task *task)
 static void end(struct task *task)
 {
     *oa_controls_to_change() = header_of(task)->outer;
+    if (header_of(task)->has_turn)
+        oa_task_end_turn();
     discard(task);
 }
 
 /* An untied task hands itself in again to have its next part run. */
-static int32_t run(struct task *task)
+static void run_part(struct task *task)
 {
     bool is_first_part = !header_of(task)->has_begun;
     if (is_first_part)
@@ -79,6 +85,20 @@ static int32_t run(struct task *task)
     task->run(oa_thread_index(), task);
     if (is_first_part)
         end(task);
+}
+
+static int32_t run(struct task *task)
+{
+    if (!oa_lanes_move_in_lockstep() || !oa_task_needs_turn()) {
+        run_part(task);
+        return 0;
+    }
+    oa_lanes lanes = oa_active_lanes();
+    for (oa_lanes rest = lanes; rest; rest &= rest - 1) {
+        if (oa_leads(rest))
+            run_part(task);
+        oa_sync_lanes(lanes);
+    }
     return 0;
 }
 
@@ -171,30 +191,34 @@ int32_t __kmpc_omp_reg_task_with_affinity(OA_CALLER, OA_UNUSED struct task *task
 
 void __kmpc_taskgroup(OA_CALLER)
 {
+    oa_taskgroup_start();
 }
 
 void __kmpc_end_taskgroup(OA_CALLER)
 {
+    oa_taskgroup_end();
 }
 
-/* The tasks of a reduction all run on one thread, so they work on that thread's variable itself. */
 void *__kmpc_task_reduction_get_th_data(OA_UNUSED int32_t caller, OA_UNUSED void *group,
                                         void *variable)
 {
-    return variable;
+    return oa_task_reduction_target(variable);
 }
 
-void *__kmpc_taskred_init(OA_UNUSED int32_t caller, OA_UNUSED int32_t count, OA_UNUSED void *list)
+void *__kmpc_taskred_init(OA_UNUSED int32_t caller, int32_t count, struct oa_reduction_item *items)
 {
+    oa_taskgroup_reduces(count, items);
     return NULL;
 }
 
-void *__kmpc_taskred_modifier_init(OA_CALLER, OA_UNUSED int32_t is_worksharing,
-                                   OA_UNUSED int32_t count, OA_UNUSED void *list)
+void *__kmpc_taskred_modifier_init(OA_CALLER, OA_UNUSED int32_t is_worksharing, int32_t count,
+                                   struct oa_reduction_item *items)
 {
+    oa_task_reduction_start(count, items);
     return NULL;
 }
 
 void __kmpc_task_reduction_modifier_fini(OA_CALLER, OA_UNUSED int32_t is_worksharing)
 {
+    oa_task_reduction_end();
 }

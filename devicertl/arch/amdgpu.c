@@ -7,6 +7,14 @@
  * 5 and 6 keep the sizes of a launch in the same place. */
 __attribute__((weak)) const OA_CONSTANT int __oclc_ABI_version = 500;
 
+/* What ROCm's library of mathematics asks: IEEE's results, on a GPU with fast fused multiply-add.
+ */
+__attribute__((weak)) const OA_CONSTANT int __oclc_ISA_version = 9000;
+__attribute__((weak)) const OA_CONSTANT bool __oclc_correctly_rounded_sqrt32 = true;
+__attribute__((weak)) const OA_CONSTANT bool __oclc_daz_opt = false;
+__attribute__((weak)) const OA_CONSTANT bool __oclc_finite_only_opt = false;
+__attribute__((weak)) const OA_CONSTANT bool __oclc_unsafe_math_opt = false;
+
 uint32_t oa_warp_size(void)
 {
     return __gpu_num_lanes();

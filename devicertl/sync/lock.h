@@ -4,6 +4,10 @@
 
 #include "arch/arch.h"
 
+/* One thread calls it, before a barrier. */
+void oa_locks_start(void);
+
+void oa_lock_init(oa_word *lock);
 bool oa_lock_try(oa_word *lock);
 
 /* Stops the kernel if lockstep makes the wait hopeless. */
@@ -11,13 +15,12 @@ void oa_lock_take(oa_word *lock);
 
 void oa_lock_release(oa_word *lock);
 
-/* For a lock that the holder may take again. The first gives the new depth, or zero. */
+/* For a lock that the holding task may take again. The first gives the new depth, or zero. */
 uint32_t oa_nest_lock_try(oa_word *lock);
 void oa_nest_lock_take(oa_word *lock);
 void oa_nest_lock_release(oa_word *lock);
 
-/* For lanes that the compiler has given their turns. Unlike the others, these hold between kernels
- * that run at the same time. */
+/* For lanes that the compiler has given their turns. */
 void oa_critical_enter(oa_word *lock);
 void oa_critical_leave(oa_word *lock);
 

@@ -21,6 +21,11 @@ uint32_t oa_level(void)
     return oa_team_size() > 0 ? 1 + depth() : 0;
 }
 
+uint32_t oa_task_depth(void)
+{
+    return oa_level() + oa_controls()->task_depth;
+}
+
 void oa_barrier(void)
 {
     uint32_t threads = oa_place().threads;
@@ -45,9 +50,11 @@ volatile struct oa_controls *oa_controls_to_change(void)
     return &context->controls;
 }
 
-void oa_controls_forget(void)
+void oa_leave_region(void)
 {
     struct oa_thread *thread = oa_thread_if_any();
-    if (thread)
-        thread->context.has_controls = false;
+    if (!thread)
+        return;
+    thread->context.has_controls = false;
+    thread->context.earlier_turns = 0;
 }

@@ -12,6 +12,9 @@ struct oa_place {
 struct oa_place oa_place(void);
 uint32_t oa_level(void);
 
+/* Tasks and regions nest on their thread, so this tells the live tasks of one thread apart. */
+uint32_t oa_task_depth(void);
+
 /* Among the threads of the innermost region. */
 void oa_barrier(void);
 
@@ -20,7 +23,7 @@ const volatile struct oa_controls *oa_controls(void);
 /* In a parallel region this gives the thread a copy of its own first. */
 volatile struct oa_controls *oa_controls_to_change(void);
 
-/* Drops that copy, at the end of the outermost region. */
-void oa_controls_forget(void);
+/* Drops that copy and the like, at the end of the outermost region. */
+void oa_leave_region(void);
 
 #endif

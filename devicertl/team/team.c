@@ -3,8 +3,6 @@
 
 #include "base/warp.h"
 
-enum { DEFAULT_ALLOCATOR = 1 };
-
 /* These get one constant for each kernel, and the optimiser drops the paths that it rules out. */
 static OA_TEAM_SHARED uint8_t mode, may_nest;
 
@@ -24,11 +22,12 @@ OA_INLINE void oa_team_start(const struct oa_kernel_environment *kernel)
     size = 0;
     barrier = 0;
     /* One by one, since a volatile struct would be copied through the stack. */
-    controls.allocator = DEFAULT_ALLOCATOR;
+    controls.allocator = OA_DEFAULT_HANDLE;
     controls.threads = 0;
     controls.schedule = OA_STATIC;
     controls.chunk = 1;
     controls.default_device = 0;
+    controls.task_depth = 0;
     controls.may_be_active = true;
     controls.is_dynamic = controls.is_explicit = controls.is_final = false;
 }

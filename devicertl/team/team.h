@@ -20,6 +20,7 @@ struct oa_controls {
     uint32_t threads;  /* zero for as many as there are */
     uint32_t schedule; /* an enum oa_schedule, perhaps with OA_MONOTONIC */
     int32_t chunk, default_device;
+    uint32_t task_depth; /* the explicit tasks around this one, itself included */
     bool is_dynamic, may_be_active, is_explicit, is_final;
 };
 

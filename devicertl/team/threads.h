@@ -6,19 +6,21 @@
 #include "memory/stack.h"
 #include "team/team.h"
 
-/* A loop that is handed out piece by piece. Its iterations are FIRST to FIRST + COUNT - 1. */
+/* A loop whose pieces are fixed beforehand, as one thread goes through it: see work/dispatch.c. Its
+ * iterations are FIRST to FIRST + COUNT - 1. */
 struct oa_loop {
-    oa_word progress;
     uint64_t first, count, chunk;
-    uint32_t way;
+    uint64_t next; /* the thread's next piece */
+    bool is_running, is_ordered, has_the_turn;
 };
 
 /* What a nested region replaces while it runs. Such a region has one thread. */
 struct oa_context {
     struct oa_controls controls;
     struct oa_loop loop;
-    uint32_t depth;    /* of regions inside the outermost */
-    bool has_controls; /* if not, the team's hold */
+    uint64_t earlier_turns; /* the pieces of the region's ordered loops that it has left */
+    uint32_t depth;         /* of regions inside the outermost */
+    bool has_controls;      /* if not, the team's hold */
     bool is_in_doacross;
 };
 
@@ -26,6 +28,7 @@ struct oa_thread {
     struct oa_context context;
     struct oa_stack stack;
     oa_word accounts;
+    struct oa_task_reduction *task_reductions;
 };
 
 /* One thread calls it, before a barrier. */

@@ -3,12 +3,15 @@
 #include "base/numbers.h"
 #include "team/threads.h"
 
-/* How a loop is handed out. In a round all threads ask once and then meet, so that a count of the
- * requests tells each which round it is in. */
-enum way { WHOLE, ON_DEMAND, SHRINKING, IN_ROUNDS, ONE_PER_ROUND };
+/* Each thread that changes these stores the same value before it reads them. */
+static OA_TEAM_SHARED uint64_t distributed_end; /* zero unless a combined loop is running */
+static OA_TEAM_SHARED uint32_t first_threads_number;
 
-/* For serial code, and for the outermost region. */
-static OA_TEAM_SHARED struct oa_loop team_loops[2];
+void oa_loops_start(void)
+{
+    distributed_end = 0;
+    first_threads_number = 0;
+}
 
 OA_INLINE struct oa_share oa_share_of(struct oa_place place, uint64_t count, uint64_t chunk)
 {
@@ -30,11 +33,55 @@ OA_INLINE struct oa_share oa_share_of(struct oa_place place, uint64_t count, uin
                              (count - 1) / chunk % place.threads == place.number};
 }
 
-OA_INLINE struct oa_share oa_thread_share(uint64_t count, uint64_t chunk)
+OA_INLINE struct oa_share oa_team_share(uint64_t first, uint64_t count, uint64_t chunk)
 {
-    struct oa_thread *thread = oa_thread_if_any();
+    struct oa_share share =
+        oa_share_of((struct oa_place){oa_block_index(), oa_block_count()}, count, chunk);
+    if (oa_is_born_spmd()) {
+        distributed_end = first + count;
+        share.has_last &= oa_thread_index() == 0;
+    }
+    return share;
+}
+
+bool oa_is_final_chunk(uint64_t end)
+{
+    return oa_is_born_spmd() && end == distributed_end;
+}
+
+uint32_t oa_thread_number(void)
+{
+    uint32_t index = oa_thread_index(), traded = oa_is_born_spmd() ? first_threads_number : 0;
+    return index == 0 ? traded : index == traded ? 0 : index;
+}
+
+/* With no division for the usual schedule, which would cost every kernel registers. */
+static inline OA_INLINE uint32_t owner_of_last(uint64_t count, uint64_t chunk, uint32_t threads)
+{
+    if (chunk == 0)
+        return oa_lesser(count, threads) - 1;
+    uint64_t piece = (count - 1) / chunk, step = threads;
+    while (step <= piece / 2)
+        step *= 2;
+    for (; piece >= threads; step /= 2)
+        piece -= piece >= step ? step : 0;
+    return piece;
+}
+
+OA_INLINE struct oa_place oa_place_in_loop(uint64_t first, uint64_t count, uint64_t chunk)
+{
     struct oa_place place = oa_place();
-    if (thread && thread->context.is_in_doacross) {
+    if (place.threads > 1 && oa_is_final_chunk(first + count)) {
+        first_threads_number = owner_of_last(count, chunk, place.threads);
+        place.number = oa_thread_number();
+    }
+    return place;
+}
+
+OA_INLINE struct oa_share oa_thread_share(uint64_t first, uint64_t count, uint64_t chunk)
+{
+    struct oa_place place = oa_place_in_loop(first, count, chunk);
+    if (oa_is_in_doacross()) {
         if (place.number != 0)
             return (struct oa_share){count, 0, 0, false};
         place.threads = 1;
@@ -42,96 +89,10 @@ OA_INLINE struct oa_share oa_thread_share(uint64_t count, uint64_t chunk)
     return oa_share_of(place, count, chunk);
 }
 
-static volatile struct oa_loop *current_loop(void)
-{
-    uint32_t level = oa_level();
-    return level > 1 ? &oa_thread_if_any()->context.loop : (struct oa_loop *)&team_loops[level];
-}
-
-/* No thread ever waits inside `ordered`, where lockstep would stop the one that it waits for.
- * Instead one piece runs at a time. */
-static enum way way_for(enum oa_schedule schedule, bool is_ordered, uint32_t threads)
+bool oa_is_in_doacross(void)
 {
     struct oa_thread *thread = oa_thread_if_any();
-    if (threads == 1 || (thread && thread->context.is_in_doacross))
-        return WHOLE;
-    if (is_ordered)
-        return schedule == OA_STATIC ? ONE_PER_ROUND : WHOLE;
-    return schedule == OA_DYNAMIC ? ON_DEMAND : schedule == OA_GUIDED ? SHRINKING : IN_ROUNDS;
-}
-
-void oa_loop_start(enum oa_schedule schedule, bool is_ordered, uint64_t first, uint64_t count,
-                   uint64_t chunk)
-{
-    struct oa_place place = oa_place();
-    /* After `nowait`, some may still be in the loop before. */
-    oa_barrier();
-    if (place.number == 0)
-        *current_loop() = (struct oa_loop){
-            0, first, count, oa_lesser(schedule == OA_STATIC ? chunk : oa_greater(chunk, 1), count),
-            way_for(schedule, is_ordered, place.threads)};
-    oa_barrier();
-}
-
-/* Relaxed, here and below: the progress guards no memory. */
-static struct oa_share shrinking_piece(oa_word *progress, uint64_t count, uint64_t chunk,
-                                       uint32_t threads)
-{
-    for (uint64_t start = oa_load(progress, OA_RELAXED, OA_TEAM), seen;; start = seen) {
-        uint64_t left = count - start;
-        uint64_t length =
-            oa_lesser(oa_greater(chunk, left / threads + (left % threads != 0)), left);
-        if (left == 0 ||
-            (seen = oa_compare_swap(progress, start, start + length, OA_RELAXED, OA_TEAM)) == start)
-            return (struct oa_share){.start = start, .length = length};
-    }
-}
-
-static uint64_t piece_count(uint64_t count, uint64_t chunk, uint32_t threads)
-{
-    return chunk == 0 ? oa_lesser(threads, count) : (count - 1) / chunk + 1;
-}
-
-static struct oa_share piece_at(uint64_t index, uint64_t count, uint64_t chunk, uint32_t threads)
-{
-    if (index >= piece_count(count, chunk, threads))
-        return (struct oa_share){0};
-    if (chunk == 0)
-        return oa_share_of((struct oa_place){index, threads}, count, 0);
-    return (struct oa_share){.start = index * chunk,
-                             .length = oa_lesser(chunk, count - index * chunk)};
-}
-
-bool oa_loop_next(struct oa_share *piece)
-{
-    volatile struct oa_loop *loop = current_loop();
-    oa_word *progress = (oa_word *)&loop->progress;
-    uint64_t first = loop->first, count = loop->count, chunk = loop->chunk;
-    enum way way = loop->way;
-    struct oa_place place = oa_place();
-    bool goes_on = false;
-    *piece = (struct oa_share){0};
-    if (count == 0)
-        return false;
-    if (way == WHOLE) {
-        if (place.number == 0 && oa_add(progress, 1, OA_RELAXED, OA_TEAM) == 0)
-            piece->length = count;
-    } else if (way == ON_DEMAND) {
-        *piece = piece_at(oa_add(progress, 1, OA_RELAXED, OA_TEAM), count, chunk, place.threads);
-    } else if (way == SHRINKING) {
-        *piece = shrinking_piece(progress, count, chunk, place.threads);
-    } else {
-        uint64_t round = oa_add(progress, 1, OA_RELAXED, OA_TEAM) / place.threads;
-        uint64_t lowest = way == IN_ROUNDS ? round * place.threads : round;
-        oa_barrier();
-        goes_on = lowest < piece_count(count, chunk, place.threads);
-        if (way == IN_ROUNDS || round % place.threads == place.number)
-            *piece = piece_at(way == IN_ROUNDS ? lowest + place.number : round, count, chunk,
-                              place.threads);
-    }
-    piece->has_last = piece->length > 0 && piece->start + piece->length == count;
-    piece->start += first;
-    return goes_on || piece->length > 0;
+    return thread && thread->context.is_in_doacross;
 }
 
 void oa_doacross_start(void)

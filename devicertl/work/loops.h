@@ -1,4 +1,11 @@
-/* Dividing a loop's iterations. The compiler numbers them one apart. */
+/* Static schedules. The compiler numbers a loop's iterations one apart, from zero.
+ *
+ * In a combined `distribute parallel for`, clang gives each thread its own copy of the team's
+ * lastprivate variables. The thread that runs the last iteration writes its own copy, and every
+ * thread that the distribution calls the last then writes its copy out. So only one may be called
+ * that, before the inner schedule is known, and it must come to run the last iteration. That one is
+ * the block's first thread. Where the schedule gives the iteration to another thread number, the
+ * two threads trade numbers for the team's final chunk. */
 #ifndef OA_DEVICERTL_WORK_LOOPS_H
 #define OA_DEVICERTL_WORK_LOOPS_H
 
@@ -11,21 +18,28 @@ struct oa_share {
     bool has_last;
 };
 
-/* A static schedule, in which a CHUNK of zero makes one piece for each. COUNT is not zero. */
+/* One thread calls it, before a barrier. */
+void oa_loops_start(void);
+
+/* Here and below, a CHUNK of zero makes one piece for each, and COUNT is not zero. */
 struct oa_share oa_share_of(struct oa_place place, uint64_t count, uint64_t chunk);
 
-/* The caller's share of a static loop of the innermost region. */
-struct oa_share oa_thread_share(uint64_t count, uint64_t chunk);
+/* The share of the caller's team, and the caller's own in a loop of the innermost region. */
+struct oa_share oa_team_share(uint64_t first, uint64_t count, uint64_t chunk);
+struct oa_share oa_thread_share(uint64_t first, uint64_t count, uint64_t chunk);
 
-/* All threads of the innermost region start a loop, and ask for pieces until they get false. */
-void oa_loop_start(enum oa_schedule schedule, bool is_ordered, uint64_t first, uint64_t count,
-                   uint64_t chunk);
+/* The caller's place for such a loop. It may trade numbers. */
+struct oa_place oa_place_in_loop(uint64_t first, uint64_t count, uint64_t chunk);
 
-/* Here a start counts from zero. A piece may be empty. */
-bool oa_loop_next(struct oa_share *piece);
+/* Whether a loop of the outermost region, which ends before END, is such a final chunk. */
+bool oa_is_final_chunk(uint64_t end);
+
+/* The number that the program sees for the caller in the outermost region. */
+uint32_t oa_thread_number(void);
 
 /* Between these, one thread gets all of a loop: lanes in lockstep cannot wait for each other. */
 void oa_doacross_start(void);
 void oa_doacross_end(void);
+bool oa_is_in_doacross(void);
 
 #endif

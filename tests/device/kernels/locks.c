@@ -82,6 +82,54 @@ CASE(warps_may_want_each_others_locks)
     CHECK(winners == 2);
 }
 
+#pragma omp begin declare target
+static __attribute__((noinline)) int depth_seen(omp_nest_lock_t *lock)
+{
+    int depth = omp_test_nest_lock(lock);
+    if (depth > 0)
+        omp_unset_nest_lock(lock);
+    return depth;
+}
+#pragma omp end declare target
+
+CASE(a_nestable_lock_belongs_to_one_task_of_one_kernel)
+{
+    int own = -1, child = -1, region = -1, later_kernel = -1;
+    for (int pass = 0; pass < 2; pass++) {
+#pragma omp target map(own, child, region, later_kernel)
+        if (pass == 0) {
+            omp_init_nest_lock(nest_locks);
+            omp_set_nest_lock(nest_locks);
+#pragma omp task shared(child)
+            child = depth_seen(nest_locks);
+#pragma omp parallel num_threads(1)
+            region = depth_seen(nest_locks);
+            own = depth_seen(nest_locks);
+        } else {
+            later_kernel = depth_seen(nest_locks);
+        }
+    }
+    CHECK(own == 2 && child == 0 && region == 0 && later_kernel == 0);
+}
+
+CASE(a_lock_may_lie_on_a_threads_stack)
+{
+#pragma omp target teams distribute parallel for
+    for (int i = 0; i < THREADS; i++) {
+        omp_lock_t simple;
+        omp_nest_lock_t nestable;
+        omp_init_lock(&simple);
+        omp_init_nest_lock(&nestable);
+        omp_set_lock(&simple);
+        omp_set_nest_lock(&nestable);
+        assert(depth_seen(&nestable) == 2);
+        omp_unset_nest_lock(&nestable);
+        omp_unset_lock(&simple);
+        assert(depth_seen(&nestable) == 1 && omp_test_lock(&simple));
+        omp_unset_lock(&simple);
+    }
+}
+
 CASE(atomics_on_wide_types)
 {
     struct wide {

@@ -125,3 +125,78 @@ CASE(distribute_divides_a_loop_among_teams)
                   visits.order[j] == (j < count ? 1 + j / 7 % 4 : 0));
     }
 }
+
+#define COMBINED(clauses)                                                                          \
+    _Pragma(#clauses) for (int i = 0; i < count; i++)                                              \
+    {                                                                                              \
+        visit(&visits, i);                                                                         \
+        last = 1000L * i + omp_get_team_num();                                                     \
+    }
+
+/* Checks the value, and gives who ran each iteration. */
+static struct visits run_combined(enum loop loop, int count, omp_sched_t schedule, int chunk)
+{
+    struct visits visits = {0};
+    long last = -1;
+    if (loop == BLOCKS) {
+        COMBINED(omp target teams distribute parallel for lastprivate(last) map(visits, last)
+                 num_teams(2) thread_limit(THREADS) dist_schedule(static) schedule(static))
+    } else if (loop == CHUNKS) {
+        COMBINED(omp target teams distribute parallel for lastprivate(last) map(visits, last)
+                 num_teams(1) thread_limit(THREADS) dist_schedule(static) schedule(static, chunk))
+    } else if (schedule == omp_sched_dynamic) {
+        COMBINED(omp target teams distribute parallel for lastprivate(last) map(visits, last)
+                 num_teams(2) thread_limit(THREADS) schedule(dynamic, chunk))
+    } else {
+        COMBINED(omp target teams distribute parallel for lastprivate(last) map(visits, last)
+                 num_teams(2) thread_limit(THREADS) schedule(runtime))
+    }
+    for (int i = 0; i < MOST; i++)
+        CHECK(visits.count[i] == (i < count));
+    CHECK(count == 0 ? last == -1 : last / 1000 == count - 1 && last % 1000 < 2);
+    return visits;
+}
+
+CASE(lastprivate_of_a_combined_loop_has_the_last_iterations_value)
+{
+    for (size_t i = 0; i < COUNT(counts); i++) {
+        run_combined(BLOCKS, counts[i], omp_sched_static, 0);
+        run_combined(RUNTIME, counts[i], omp_sched_static, 0);
+        for (int chunk = 1; chunk <= 3; chunk += 2) {
+            run_combined(RUNTIME, counts[i], omp_sched_dynamic, chunk);
+            struct visits visits = run_combined(CHUNKS, counts[i], omp_sched_static, chunk);
+            check_mapping(&visits, counts[i], chunk);
+        }
+    }
+}
+
+/* The last warp enters the first loop only when thread 0 has left the last. */
+CASE(no_loop_waits_for_a_late_thread)
+{
+    enum { ALL = 128, LATE = 64, LOOPS = 300, LENGTH = 5 };
+    for (omp_sched_t kind = omp_sched_static; kind <= omp_sched_auto; kind++) {
+        int passed = 0, runs = 0, next = 0, loops = kind == omp_sched_dynamic ? LOOPS : 2;
+#pragma omp target parallel num_threads(ALL) map(passed, runs, next)
+        {
+            omp_set_schedule(kind, 1);
+            for (int seen = omp_get_thread_num() < LATE; !seen;) {
+#pragma omp atomic read
+                seen = passed;
+            }
+            for (int loop = 0; loop < loops; loop++) {
+#pragma omp for schedule(runtime) nowait
+                for (int i = 0; i < (loop == 0 ? ALL : LENGTH); i++)
+#pragma omp atomic
+                    runs++;
+            }
+#pragma omp for schedule(runtime) ordered nowait
+            for (int i = 0; i < LENGTH; i++)
+#pragma omp ordered
+                next = 2 * next + (i == 0);
+            if (omp_get_thread_num() == 0)
+#pragma omp atomic write
+                passed = 1;
+        }
+        CHECK(runs == ALL + (loops - 1) * LENGTH && next == 1 << (LENGTH - 1));
+    }
+}

@@ -170,6 +170,31 @@ CASE(tasks_run_at_once, SMALL_HEAP)
     CHECK(heap_is_empty());
 }
 
+#pragma omp begin declare target
+long votes;
+
+/* clang has this task update the original. programs/everyday.cpp has one that updates a copy. */
+static __attribute__((noinline)) void vote(int weight)
+{
+#pragma omp task in_reduction(+ : votes)
+    votes += weight;
+}
+
+#pragma omp end declare target
+
+CASE(tasks_of_a_called_function_join_a_regions_reduction, SMALL_HEAP)
+{
+#pragma omp target map(always, from : votes)
+#pragma omp parallel num_threads(70) reduction(task, + : votes)
+    {
+#pragma omp taskgroup
+        vote(2);
+        vote(3);
+    }
+    CHECK(votes == 70L * 5);
+    CHECK(heap_is_empty());
+}
+
 CASE(a_kernel_knows_its_device)
 {
     int number = -1, count = -1;

@@ -38,6 +38,11 @@ CASE(a_stack_is_private)
     CHECK(launch("read_another_stack", 1, 2) == GPUSIM_BAD_ADDRESS && said("another thread"));
 }
 
+CASE(nvidia_refuses_an_atomic_on_local_memory)
+{
+    CHECK(launch("add_on_the_stack", 1, 1) == GPUSIM_BAD_ADDRESS && said("local memory"));
+}
+
 CASE(a_stack_has_an_end)
 {
     data[0] = 1000;

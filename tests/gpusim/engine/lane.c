@@ -108,6 +108,10 @@ EXPORT void gpusim_access(uint64_t site, uint64_t kind, uint64_t address, uint64
     if (size == 0)
         return;
     check_address(lane, address, size, alignment);
+    /* PTX allows its atomic instructions and orders only in global and shared memory. */
+    if (kind >= GPUSIM_ATOMIC_LOAD && is_private(address) && !gpu.object->is_lockstep)
+        fail(GPUSIM_BAD_ADDRESS, lane,
+             "an atomic access to %#" PRIx64 ", which is the thread's local memory", address);
     if (kind == GPUSIM_PLAIN_LOAD || is_private(address))
         return;
 
