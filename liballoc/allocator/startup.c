@@ -100,6 +100,7 @@ void oa_settings_apply(void)
     read_overrides(OA_SETTING_MAP, oa_maps_from_text);
     read_allocator();
     read_retention();
+    oa_read_huge_page_use();
     read_provider();
     read_observing();
 }

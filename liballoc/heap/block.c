@@ -172,7 +172,7 @@ static bool describe(struct oa_extent *extent, const char *address, struct oa_bl
     if (extent->state == OA_EXTENT_BLOCK) {
         size_t size = extent->heap->pooled ? extent->requested : oa_large_usable_size(extent);
         *block = (struct oa_block){oa_large_start(extent), size, extent->heap, extent, NULL};
-        return true;
+        return address >= block->base;
     }
     if (extent->state != OA_EXTENT_SLAB)
         return false;

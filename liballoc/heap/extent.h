@@ -48,7 +48,10 @@ struct oa_extent {
         };
         struct {
             uint16_t offset; /* of a large block in its extent */
-            bool moved;      /* it is no longer where its provider put it */
+            uint8_t habit;   /* see forecast.h */
+            bool has_habit : 1;
+            bool was_fresh : 1; /* no earlier block had touched its pages */
+            bool moved : 1;     /* it is no longer where its provider put it */
         };
     };
 

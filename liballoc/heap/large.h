@@ -12,7 +12,9 @@ static inline char *oa_large_start(const struct oa_extent *extent)
 
 static inline size_t oa_large_usable_size(const struct oa_extent *extent)
 {
-    return extent->size - extent->offset;
+    /* The page that a stagger adds is not offered, so that a size of whole pages stays exact. */
+    size_t room = extent->size - extent->offset;
+    return extent->offset == 0 ? room : oa_min(room, oa_round_up(extent->requested, OA_MAP_PAGE));
 }
 
 struct oa_large_request {
@@ -36,8 +38,9 @@ void oa_large_release(struct oa_extent *extent);
 /* See oa_block_set_live. */
 bool oa_large_set_live(struct oa_extent *extent, bool live);
 
-/* Gives the block SIZE bytes without copying it, and returns its address, a multiple of ALIGNMENT
- * as the old one was. NULL, with nothing changed, if that cannot be done. */
+/* Gives the block SIZE bytes where it lies or by moving its pages, and returns its address, a
+ * multiple of ALIGNMENT as the old one was. At a new address it has a new extent. NULL, with
+ * nothing changed, if that cannot be done. */
 void *oa_large_resize(struct oa_extent *extent, size_t size, size_t alignment);
 
 #endif

@@ -11,6 +11,8 @@ libcore_la_SOURCES += \
 	liballoc/heap/central.h \
 	liballoc/heap/extent.h \
 	liballoc/heap/fast.h \
+	liballoc/heap/forecast.c \
+	liballoc/heap/forecast.h \
 	liballoc/heap/free_set.c \
 	liballoc/heap/free_set.h \
 	liballoc/heap/heap.c \
@@ -23,13 +25,18 @@ libcore_la_SOURCES += \
 	liballoc/heap/metadata.h \
 	liballoc/heap/page_heap.c \
 	liballoc/heap/page_heap.h \
+	liballoc/heap/page_heap_list.c \
+	liballoc/heap/page_heap_list.h \
 	liballoc/heap/page_map.c \
 	liballoc/heap/page_map.h \
 	liballoc/heap/pressure.c \
 	liballoc/heap/pressure.h \
 	liballoc/heap/region.c \
 	liballoc/heap/region.h \
+	liballoc/heap/retention.c \
+	liballoc/heap/retention.h \
 	liballoc/heap/size_class.c \
 	liballoc/heap/size_class.h \
 	liballoc/heap/slab.c \
-	liballoc/heap/slab.h
+	liballoc/heap/slab.h \
+	liballoc/heap/split.h

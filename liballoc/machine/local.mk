@@ -18,6 +18,10 @@ libcore_la_SOURCES += \
 	liballoc/machine/object.h \
 	liballoc/machine/openmp.c \
 	liballoc/machine/openmp.h \
+	liballoc/machine/remap.c \
+	liballoc/machine/remap.h \
+	liballoc/machine/residency.c \
+	liballoc/machine/residency.h \
 	liballoc/machine/supplant.c \
 	liballoc/machine/supplant.h \
 	liballoc/machine/system.c \

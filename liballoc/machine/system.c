@@ -13,6 +13,7 @@
 
 #include "base/bits.h"
 #include "base/lock.h"
+#include "base/settings.h"
 
 /* Exported from glibc 2.35 on. Weak, so that one build also runs on older ones. */
 extern const ptrdiff_t __rseq_offset __attribute__((weak));
@@ -27,6 +28,37 @@ size_t oa_huge_page_size(void)
 {
     /* A huge page replaces one page table, which is a page of 8-byte entries. */
     return oa_page_size() * (oa_page_size() / sizeof(uint64_t));
+}
+
+/* Relaxed: it is set once as the library starts, and guards no data. */
+static _Atomic enum oa_huge_page_use huge_page_use;
+
+enum oa_huge_page_use oa_huge_page_use(void)
+{
+    return atomic_load_explicit(&huge_page_use, memory_order_relaxed);
+}
+
+void oa_read_huge_page_use(void)
+{
+    struct oa_text text = oa_setting_text(OA_SETTING_HUGE_PAGES);
+    enum oa_switch value = oa_switch_from_text(text);
+    struct oa_complaint complaint;
+    if (value == OA_SWITCH_ON || oa_text_is(text, "always")) {
+        atomic_store_explicit(&huge_page_use, OA_HUGE_PAGES_ALWAYS, memory_order_relaxed);
+    } else if (value == OA_SWITCH_OFF || oa_text_is(text, "never")) {
+        atomic_store_explicit(&huge_page_use, OA_HUGE_PAGES_NEVER, memory_order_relaxed);
+    } else if (value != OA_SWITCH_UNSET && !oa_text_is(text, "auto")) {
+        oa_complain(&complaint, OA_BAD_ARGUMENT, "'%.*s' is not auto, always or never",
+                    OA_TEXT_SHOWN(text));
+        oa_setting_ignore(OA_SETTING_HUGE_PAGES, complaint.text);
+    }
+}
+
+unsigned oa_current_node(void)
+{
+    unsigned node = 0;
+    syscall(SYS_getcpu, NULL, &node, NULL);
+    return node;
 }
 
 unsigned oa_cpu_count(void)

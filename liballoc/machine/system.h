@@ -10,6 +10,15 @@ size_t oa_page_size(void);
 /* The size of a transparent huge page. */
 size_t oa_huge_page_size(void);
 
+/* Which memory is to lie on transparent huge pages: OMPALLOC_HUGE_PAGES. */
+enum oa_huge_page_use { OA_HUGE_PAGES_AUTO, OA_HUGE_PAGES_ALWAYS, OA_HUGE_PAGES_NEVER };
+
+enum oa_huge_page_use oa_huge_page_use(void);
+void oa_read_huge_page_use(void);
+
+/* The node of the CPU that the calling thread runs on, or zero. */
+unsigned oa_current_node(void);
+
 /* CPUs that are online, whatever the caller's affinity. */
 unsigned oa_cpu_count(void);
 

@@ -1,5 +1,6 @@
 #include "observe/survey.h"
 
+#include "heap/large.h"
 #include "machine/numa.h"
 #include "machine/system.h"
 
@@ -25,8 +26,9 @@ static void visit_central(struct oa_central *central, oa_block_visitor *visit, v
     oa_page_heap_lock(central->page_heap);
     OA_LIST_EACH (link, &central->extents) {
         const struct oa_extent *extent = OA_ITEM(link, struct oa_extent, by_age);
-        size_t count = extent->state == OA_EXTENT_SLAB ? extent->block_count : 1;
-        for (size_t i = 0; i < count; i++)
+        if (extent->state != OA_EXTENT_SLAB)
+            visit_if_noted(oa_large_start(extent), visit, context);
+        for (size_t i = 0; extent->state == OA_EXTENT_SLAB && i < extent->block_count; i++)
             visit_if_noted(extent->base + i * extent->block_size, visit, context);
     }
     oa_page_heap_unlock(central->page_heap);

@@ -145,6 +145,7 @@ struct oa_provider *oa_private_jemalloc_wrap(struct oa_provider *inner)
     }
     wrapper->base = *inner;
     wrapper->base.operations = &operations;
+    wrapper->base.anonymous = false;
     wrapper->inner = inner;
     wrapper->decays = !inner->scarce && inner->fresh_from == SIZE_MAX;
     if (wrapper->decays) {

@@ -102,6 +102,10 @@ struct oa_provider {
     /* Ordinary pages, which may be moved to other nodes and are reset by a decommit. */
     bool movable;
 
+    /* Private anonymous pages straight from the kernel. Their addresses cost nothing, and the heap
+     * may give the kernel advice on them and remap them. */
+    bool anonymous;
+
     /* A region costs a call to a driver, so an empty one is kept for later, up to retain_limit.
      * There is no commit or decommit. */
     bool keeps_regions;
@@ -120,7 +124,16 @@ struct oa_provider {
 
     /* The most freed memory that one page heap may keep committed. */
     size_t retain_limit;
+
+    /* For a tier that other processes compete for, the size of its smallest node; else zero. */
+    size_t shared_size;
 };
+
+/* Whether each page of a block comes from the kernel when it is first touched. */
+static inline bool oa_provider_is_lazy(const struct oa_provider *provider)
+{
+    return provider->anonymous && !provider->resident && !provider->spread;
+}
 
 /* The heap calls these for each region and each extent that comes into use or goes out of it. */
 enum oa_range_kind { OA_RANGE_REGION, OA_RANGE_EXTENT };

@@ -63,9 +63,9 @@ CASE(alignment_of_a_gibibyte)
     CHECK(aligns_to(MAKE(ALIGNMENT(GIB)), 100, GIB));
 }
 
-CASE(large_blocks_are_aligned_for_huge_pages)
+CASE(large_blocks_can_be_aligned_for_huge_pages)
 {
-    CHECK(aligns_to(omp_default_mem_alloc, 9 * MIB, 2 * MIB));
+    CHECK(aligns_to(MAKE(ALIGNMENT(2 * MIB)), 9 * MIB, 2 * MIB));
 }
 
 CASE(calloc_clears_what_a_freed_block_left)

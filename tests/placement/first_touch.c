@@ -4,8 +4,10 @@
 static void expect_first_touch(size_t size, int first_socket)
 {
     char *block = omp_alloc(size, omp_default_mem_alloc);
+    /* As with malloc, the huge page in which two parts meet may go to either. */
+    size_t part = size / 2 - 2 * MIB;
     ON_EACH_SOCKET (socket)
-        EXPECT_ON(DRAM(socket), block + (socket == first_socket ? 0 : size / 2), size / 2);
+        EXPECT_ON(DRAM(socket), block + (socket == first_socket ? 0 : size - part), part);
     omp_free(block, omp_default_mem_alloc);
 }
 
