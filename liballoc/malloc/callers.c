@@ -1,6 +1,6 @@
 #include "malloc/callers.h"
 
-#include <dlfcn.h>
+#include <execinfo.h>
 #include <gnu/lib-names.h>
 #include <string.h>
 
@@ -46,31 +46,48 @@ void oa_callers_prepare(const struct oa_malloc_settings *settings)
     c_library = range_of(LIBC_SO);
     loader = range_of(LD_SO);
     memkind = range_of("libmemkind.so.0");
-    /* backtrace would load it only later. */
-    if (settings->is_observed && dlopen(LIBGCC_S_SO, RTLD_LAZY))
+    /* The first backtrace loads the unwinder. */
+    void *frame;
+    if ((settings->is_observed || settings->calls_drivers) && backtrace(&frame, 1) > 0)
         unwinder = range_of(LIBGCC_S_SO);
     looks_for_drivers = settings->calls_drivers;
 }
 
-static __attribute__((noinline)) bool is_in_driver(const void *caller)
+struct stack {
+    void *frames[32];
+    int count;
+};
+
+static bool is_driver_on(const struct oa_object *object, void *context)
 {
-    static const char *const drivers[] = {"libcuda.", "libhsa-runtime64.", "libhsakmt.",
-                                          "libamdhip64."};
-    struct oa_object object;
-    /* A child does not call its parent's drivers, and may find the loader's list locked. */
-    if (oa_is_forked_child() || !oa_object_at((uintptr_t)caller, &object) || !object.soname)
-        return false;
-    for (size_t i = 0; i < OA_COUNT(drivers); i++)
-        if (strncmp(object.soname, drivers[i], strlen(drivers[i])) == 0)
+    static const char *const drivers[] = {"libcuda.", "libhsa-runtime64.", "libamdhip64."};
+    const struct stack *stack = context;
+    bool is_driver = false;
+    for (size_t i = 0; object->soname && i < OA_COUNT(drivers); i++)
+        is_driver |= strncmp(object->soname, drivers[i], strlen(drivers[i])) == 0;
+    for (int i = 0; is_driver && i < stack->count; i++)
+        if (oa_object_holds(object, (uintptr_t)stack->frames[i]))
             return true;
     return false;
 }
 
+/* A driver also allocates through the C and C++ libraries, and through the program's callbacks. So
+ * the whole stack counts, which costs little beside pinning pages or calling a driver. */
+static __attribute__((noinline)) bool comes_from_driver(void)
+{
+    struct stack stack;
+    struct oa_object driver;
+    /* A child does not call its parent's drivers, and may find the loader's list locked. */
+    if (oa_is_forked_child())
+        return false;
+    stack.count = backtrace(stack.frames, OA_COUNT(stack.frames));
+    return oa_object_find(is_driver_on, &stack, &driver);
+}
+
 enum oa_caller oa_caller_kind(const void *caller)
 {
-    if (contains(&c_library, caller))
-        return OA_CALLER_C_LIBRARY;
-    bool is_beneath = contains(&loader, caller) || contains(&unwinder, caller) ||
-                      contains(&memkind, caller) || (looks_for_drivers && is_in_driver(caller));
-    return is_beneath ? OA_CALLER_BENEATH : OA_CALLER_PROGRAM;
+    if (contains(&loader, caller) || contains(&unwinder, caller) || contains(&memkind, caller) ||
+        (looks_for_drivers && comes_from_driver()))
+        return OA_CALLER_BENEATH;
+    return contains(&c_library, caller) ? OA_CALLER_C_LIBRARY : OA_CALLER_PROGRAM;
 }

@@ -11,8 +11,6 @@
 #include "support/case.h"
 #include "support/process.h"
 
-#define PLACING(options) .launcher = "ompalloc run --malloc " options
-
 static void check_and_free(void *block, size_t size, size_t alignment, bool placed)
 {
     CHECK(is_aligned(block, alignment) && is_placed(block) == placed);

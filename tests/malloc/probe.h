@@ -9,6 +9,9 @@
 extern "C" {
 #endif
 
+/* For a CASE. */
+#define PLACING(options) .launcher = "ompalloc run --malloc " options
+
 enum { NO_OWNER = 0, DEFAULT_MEMORY = 1 };
 
 /* The handle of the block's allocator. */
