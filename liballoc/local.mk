@@ -38,6 +38,7 @@ libompalloc_la_SOURCES = \
 	liballoc/abi/gomp.c \
 	liballoc/abi/gpu.c \
 	liballoc/abi/kmpc.c \
+	liballoc/abi/loader.c \
 	liballoc/abi/omp.c \
 	liballoc/abi/omp6.c \
 	liballoc/abi/openmp.h \

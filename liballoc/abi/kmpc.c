@@ -5,7 +5,6 @@
 #include "allocator/allocate.h"
 #include "allocator/lifecycle.h"
 #include "allocator/task.h"
-#include "machine/openmp.h"
 
 OA_PUBLIC void *__kmpc_alloc(int thread, size_t size, oa_allocator allocator)
 {
@@ -71,17 +70,8 @@ OA_PUBLIC oa_allocator __kmpc_get_default_allocator(int thread)
 
 OA_PUBLIC void __kmpc_end_serialized_parallel(void *location, int thread)
 {
-    typedef void end_function(void *location, int thread);
-    /* Relaxed: threads that race store the same address, of code that was loaded before. */
-    static _Atomic(end_function *) known;
-    end_function *end = atomic_load_explicit(&known, memory_order_relaxed);
-    if (!end) {
-        end = (end_function *)oa_runtime_symbol(__func__);
-        if (!end) {
-            oa_warn("%s was called, but libomp is not loaded", __func__);
-            abort();
-        }
-        atomic_store_explicit(&known, end, memory_order_relaxed);
+    if (OA_UNLIKELY(!oa_task_end_serial_region(location, thread))) {
+        oa_warn("%s was called, but libomp is not loaded", __func__);
+        abort();
     }
-    oa_task_end_serial_region(end, location, thread);
 }

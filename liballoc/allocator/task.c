@@ -1,6 +1,7 @@
 #include "allocator/task.h"
 
 #include <ompalloc/descriptor.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "allocator/predefined.h"
@@ -17,9 +18,10 @@ struct state {
     uint32_t group;
 };
 
-/* What the variable was before a one-thread region at this level changed it. */
+/* What a runtime's variable was before a one-thread region at this level changed it. */
 struct saved {
     struct saved *outer;
+    const struct oa_runtime *runtime;
     uint64_t variable;
     int level;
 };
@@ -27,7 +29,11 @@ struct saved {
 /* These are relaxed: each is set before the tasks that depend on it start. */
 _Atomic uint64_t oa_common_default = OA_DEFAULT_HANDLE;
 static _Atomic uint64_t initial_default = OA_DEFAULT_HANDLE;
-static atomic_bool variable_in_use;
+static struct {
+    atomic_bool variable_in_use;
+    uint64_t inherited; /* in a forked child, what stands for the initial default; or zero */
+    uint64_t at_fork;
+} runtimes[OA_MAX_RUNTIMES];
 
 static OA_THREAD_LOCAL struct {
     struct saved *saved;
@@ -35,24 +41,31 @@ static OA_THREAD_LOCAL struct {
     enum { UNKNOWN, MAIN, OTHER } role;
 } self;
 
-static const struct oa_runtime *holder(const struct oa_runtime *runtime)
+static bool holds_state(const struct oa_runtime *runtime)
 {
-    return runtime && runtime->is_replaced ? runtime : NULL;
+    return runtime &&
+           atomic_load_explicit(&runtimes[runtime->number].variable_in_use, memory_order_relaxed);
 }
 
-static struct state read_state(void)
+static struct state read_state(const struct oa_runtime *runtime)
 {
-    bool in_use = atomic_load_explicit(&variable_in_use, memory_order_relaxed);
-    uint64_t variable = in_use && holder(oa_runtime_found()) ? oa_runtime_get_variable() : 0;
+    uint64_t variable = holds_state(runtime) ? oa_runtime_get_variable(runtime) : 0;
     if (!(variable & MARK))
         return (struct state){self.handle, 0};
     return (struct state){variable & HANDLE_MASK, (uint32_t)(variable >> OA_HANDLE_BITS)};
 }
 
+static uint64_t default_in(const struct oa_runtime *runtime)
+{
+    uint64_t handle = read_state(runtime).handle;
+    if (handle == 0 && runtime)
+        handle = runtimes[runtime->number].inherited;
+    return handle != 0 ? handle : atomic_load_explicit(&initial_default, memory_order_relaxed);
+}
+
 uint64_t oa_task_default(void)
 {
-    uint64_t handle = read_state().handle;
-    return handle != 0 ? handle : atomic_load_explicit(&initial_default, memory_order_relaxed);
+    return default_in(oa_runtime_found());
 }
 
 void oa_set_initial_default(uint64_t handle)
@@ -64,34 +77,48 @@ void oa_set_initial_default(uint64_t handle)
 
 /* ---- Where libomp loses the variable ---- */
 
-/* libomp starts afresh in a forked child, so the forking task's default becomes the initial one.
+/* libomp starts afresh in a forked child, so the forking task's default becomes its initial one.
  * The C library runs one thread's fork handlers at a time. */
-static uint64_t default_at_fork;
+static bool is_forking;
 
+/* Each libomp registers these handlers once it is running. Handlers run newest first, so the first
+ * call comes before any libomp has taken its locks, and does the work for all. */
 static void before_fork(void)
 {
-    default_at_fork = oa_task_default();
+    for (unsigned i = 0; !is_forking && i < oa_runtime_count(); i++) {
+        const struct oa_runtime *runtime = oa_runtime_numbered(i);
+        runtimes[i].at_fork = runtime->is_libomp && holds_state(runtime) ? default_in(runtime) : 0;
+    }
+    is_forking = true;
+}
+
+static void in_parent(void)
+{
+    is_forking = false;
 }
 
 static void in_child(void)
 {
-    oa_set_initial_default(default_at_fork);
+    for (unsigned i = 0; i < oa_runtime_count(); i++)
+        runtimes[i].inherited = runtimes[i].at_fork;
+    is_forking = false;
 }
 
-/* Called once libomp is running: handlers run newest first, and its own takes its locks. */
-static void watch_forks(void)
+/* Forgets what RUNTIME saved at LEVEL and deeper, and returns what LEVEL saved, or else what the
+ * variable holds now. */
+static uint64_t unwind(const struct oa_runtime *runtime, int level)
 {
-    pthread_atfork(before_fork, NULL, in_child);
-}
-
-/* Forgets what was saved at LEVEL and deeper, and returns what LEVEL saved, or else VARIABLE. */
-static uint64_t unwind(int level, uint64_t variable)
-{
-    while (self.saved && self.saved->level >= level) {
-        struct saved *saved = self.saved;
+    uint64_t variable = oa_runtime_get_variable(runtime);
+    for (struct saved **link = &self.saved, *saved; (saved = *link);) {
+        if (saved->runtime != runtime) {
+            link = &saved->outer;
+            continue;
+        }
+        if (saved->level < level)
+            break;
         if (saved->level == level)
             variable = saved->variable;
-        self.saved = saved->outer;
+        *link = saved->outer;
         oa_metadata_free(saved);
     }
     return variable;
@@ -102,46 +129,47 @@ static void save_if_serial(const struct oa_runtime *runtime)
     int level = runtime->get_level();
     if (level == 0 || runtime->get_num_threads() > 1)
         return;
-    uint64_t variable = unwind(level, oa_runtime_get_variable());
+    uint64_t variable = unwind(runtime, level);
     struct saved *saved = oa_metadata_alloc(0, sizeof *saved);
     if (saved) {
-        *saved = (struct saved){self.saved, variable, level};
+        *saved = (struct saved){self.saved, runtime, variable, level};
         self.saved = saved;
     }
 }
 
-void oa_task_end_serial_region(void (*end)(void *location, int thread), void *location, int thread)
+bool oa_task_end_serial_region(void *location, int thread)
 {
-    bool in_use = atomic_load_explicit(&variable_in_use, memory_order_relaxed);
-    const struct oa_runtime *runtime = in_use ? oa_runtime_found() : NULL;
-    if (!runtime || !runtime->is_libomp) {
-        end(location, thread);
-        return;
+    const struct oa_runtime *runtime = oa_runtime_find_libomp();
+    if (!holds_state(runtime)) {
+        if (runtime)
+            runtime->end_serial_region(location, thread);
+        return runtime != NULL;
     }
-    uint64_t variable = unwind(runtime->get_level(), oa_runtime_get_variable());
-    end(location, thread);
-    oa_runtime_set_variable(variable);
+    uint64_t variable = unwind(runtime, runtime->get_level());
+    runtime->end_serial_region(location, thread);
+    oa_runtime_set_variable(runtime, variable);
+    return true;
 }
 
 /* ---- Changing the state ---- */
 
 static void write_state(const struct oa_runtime *runtime, struct state state)
 {
-    static pthread_once_t watching = PTHREAD_ONCE_INIT;
     if (runtime->is_libomp)
         save_if_serial(runtime);
-    oa_runtime_set_variable(MARK | (uint64_t)state.group << OA_HANDLE_BITS | state.handle);
-    if (!atomic_load_explicit(&variable_in_use, memory_order_relaxed))
-        atomic_store_explicit(&variable_in_use, true, memory_order_relaxed);
-    if (runtime->is_libomp)
-        pthread_once(&watching, watch_forks);
+    oa_runtime_set_variable(runtime, MARK | (uint64_t)state.group << OA_HANDLE_BITS | state.handle);
+    atomic_bool *in_use = &runtimes[runtime->number].variable_in_use;
+    bool is_first =
+        !holds_state(runtime) && !atomic_exchange_explicit(in_use, true, memory_order_relaxed);
+    if (is_first && runtime->is_libomp)
+        pthread_atfork(before_fork, in_parent, in_child);
 }
 
 void oa_set_task_default(uint64_t handle)
 {
-    const struct oa_runtime *runtime = holder(oa_runtime_find());
-    if (runtime)
-        write_state(runtime, (struct state){handle, read_state().group});
+    const struct oa_runtime *runtime = oa_runtime_find();
+    if (runtime && runtime->is_replaced)
+        write_state(runtime, (struct state){handle, read_state(runtime).group});
     else
         self.handle = (uint32_t)handle;
     if (atomic_load_explicit(&oa_common_default, memory_order_relaxed) != 0)
@@ -156,14 +184,14 @@ static uint32_t contention_group(const struct oa_runtime *runtime, int level)
 {
     /* Only the initial thread runs where no region has several threads. */
     if (level > 0 && runtime->in_parallel())
-        return read_state().group;
+        return read_state(runtime).group;
     if (self.role == UNKNOWN)
-        self.role = gettid() == getpid() ? MAIN : OTHER;
+        self.role = syscall(SYS_gettid) == getpid() ? MAIN : OTHER;
     if (self.role == MAIN)
         return 0;
-    struct state state = read_state();
+    struct state state = read_state(runtime);
     uint32_t group = oa_thread_scope().serial;
-    if (holder(runtime) && state.group != group)
+    if (runtime->is_replaced && state.group != group)
         write_state(runtime, (struct state){state.handle, group});
     return group;
 }

@@ -2,7 +2,7 @@
  *
  * An OpenMP runtime keeps one variable per implicit task for the default allocator, passes it on to
  * new teams and restores it afterwards, all without reading it. ompalloc keeps its own state there.
- * With no runtime, the state is per thread. */
+ * Each runtime in the process has its own. With no runtime, the state is per thread. */
 #ifndef OA_ALLOCATOR_TASK_H
 #define OA_ALLOCATOR_TASK_H
 
@@ -29,8 +29,8 @@ struct oa_scope oa_task_scope(unsigned access);
  * oa_task_scope does that too. */
 void oa_task_name_group(void);
 
-/* libomp restores the wrong default when a one-thread region ends inside another. This runs END,
- * its own function for that, and then sets the right one. */
-void oa_task_end_serial_region(void (*end)(void *location, int thread), void *location, int thread);
+/* libomp restores the wrong default when a one-thread region ends inside another. This has the
+ * caller's libomp end the region, and then sets the right one. False if no libomp is loaded. */
+bool oa_task_end_serial_region(void *location, int thread);
 
 #endif

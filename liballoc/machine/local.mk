@@ -3,9 +3,13 @@ libcore_la_SOURCES += \
 	liballoc/machine/cgroup.h \
 	liballoc/machine/discovery.c \
 	liballoc/machine/discovery.h \
+	liballoc/machine/gate.c \
+	liballoc/machine/gate.h \
 	liballoc/machine/hwloc_calls.h \
 	liballoc/machine/hwloc_loader.c \
 	liballoc/machine/hwloc_loader.h \
+	liballoc/machine/linking.c \
+	liballoc/machine/linking.h \
 	liballoc/machine/loaded.c \
 	liballoc/machine/loaded.h \
 	liballoc/machine/neighbourhood.c \
