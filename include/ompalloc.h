@@ -209,7 +209,10 @@ enum oa_counter {
     OA_COUNTER_PEAK_BYTES = 1,
     OA_COUNTER_ALLOCATIONS = 2, /* a reallocation is one of these, and a free */
     OA_COUNTER_FREES = 3,
-    OA_COUNTER_FALLBACKS = 4, /* requests that it left to its fallback, null_fb included */
+
+    /* Requests that it left to its fallback, null_fb included. Under default_mem_fb, a block of
+     * which some pages went to default memory counts as one, with the bytes of those pages. */
+    OA_COUNTER_FALLBACKS = 4,
     OA_COUNTER_FALLBACK_BYTES = 5
 };
 

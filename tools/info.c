@@ -16,6 +16,7 @@
 #include "command.h"
 #include "libraries.h"
 #include "machine/numa.h"
+#include "machine/room.h"
 
 static const char usage[] =
     "Usage: ompalloc info [--json] [[--xml] FILE]\n"
@@ -28,7 +29,7 @@ static const char usage[] =
 static uint64_t free_bytes(const struct info *info, int node)
 {
     struct oa_node_memory memory;
-    return !info->xml_path && oa_numa_node_memory(node, &memory) ? memory.free : UNKNOWN;
+    return !info->xml_path && oa_node_memory(node, &memory) ? memory.free : UNKNOWN;
 }
 
 struct figures figures_of(const struct info *info, const struct oa_nodes *nodes)
@@ -80,7 +81,7 @@ static bool may_bind(const struct oa_topology *topology)
 {
     int node = oa_nodes_at(&topology->allowed, 0);
     void *page = node >= 0 ? oa_map_pages(oa_page_size(), 1) : NULL;
-    bool bound = page && oa_numa_prefer(page, oa_page_size(), node) == OA_OK;
+    bool bound = page && oa_numa_set_rule(page, oa_page_size(), oa_numa_prefer(node)) == OA_OK;
     if (page)
         oa_unmap_pages(page, oa_page_size());
     return bound;
@@ -131,7 +132,7 @@ static bool gather(struct info *info)
         examine_process(info);
     enum oa_provider_choice forced = forced_provider(info);
     for (size_t i = 0; i < SPACE_COUNT; i++)
-        info->plans[i] = oa_plan_for(&info->topology, !path, spaces[i], forced);
+        info->tiers[i] = oa_space_tier(&info->topology, !path, spaces[i], forced);
     return true;
 }
 

@@ -2,7 +2,7 @@
 #ifndef OA_TOOLS_INFO_H
 #define OA_TOOLS_INFO_H
 
-#include "allocator/plan.h"
+#include "allocator/space_tier.h"
 #include "gpu/gpu.h"
 
 /* For a figure that is not known, such as the free memory of a recorded machine. */
@@ -19,7 +19,7 @@ struct figures {
 struct info {
     const char *xml_path; /* NULL for this machine */
     struct oa_topology topology;
-    struct oa_plan plans[SPACE_COUNT];
+    struct oa_tier tiers[SPACE_COUNT];
 
     /* The rest only for this machine. */
     uint64_t lock_limit; /* UNKNOWN if there is none */

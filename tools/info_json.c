@@ -30,23 +30,23 @@ static json_t *with_figures(json_t *object, const struct info *info, const struc
     return object;
 }
 
-static json_t *space(const struct info *info, const struct oa_plan *plan)
+static json_t *space(const struct info *info, const struct oa_tier *tier)
 {
     json_t *nearest = json_array();
     for (unsigned locality = 0; locality < info->topology.locality_count; locality++) {
-        struct oa_nodes nodes = oa_nearest_nodes(&info->topology, locality, &plan->tier.nodes);
+        struct oa_nodes nodes = oa_nearest_nodes(&info->topology, locality, &tier->nodes);
         char *cpus = cpus_of(info, locality);
         json_array_append_new(nearest,
                               json_pack("{ss so}", "cpus", cpus, "nodes", node_list(&nodes)));
         free(cpus);
     }
     /* A note may quote a setting that is not UTF-8, and is then null. */
-    json_t *note = plan->caveat.text[0] != '\0' ? json_string(plan->caveat.text) : NULL;
+    json_t *note = tier->caveat.text[0] != '\0' ? json_string(tier->caveat.text) : NULL;
     json_t *object =
-        json_pack("{ss so ss ss so? so}", "name", oa_space_name(plan->space), "nodes",
-                  node_list(&plan->tier.nodes), "provider", oa_provider_name(plan->provider),
-                  "reason", plan->tier.reason, "note", note, "nearest", nearest);
-    return with_figures(object, info, &plan->tier.nodes);
+        json_pack("{ss so ss ss so? so}", "name", oa_space_name(tier->space), "nodes",
+                  node_list(&tier->nodes), "provider", oa_provider_name(tier->provider), "reason",
+                  tier->reason, "note", note, "nearest", nearest);
+    return with_figures(object, info, &tier->nodes);
 }
 
 static json_t *node(const struct info *info, const struct oa_node *facts)
@@ -101,7 +101,7 @@ bool print_json(const struct info *info)
 {
     json_t *spaces = json_array(), *nodes = json_array();
     for (size_t i = 0; i < SPACE_COUNT; i++)
-        json_array_append_new(spaces, space(info, &info->plans[i]));
+        json_array_append_new(spaces, space(info, &info->tiers[i]));
     for (size_t i = 0; i < info->topology.node_count; i++)
         json_array_append_new(nodes, node(info, &info->topology.nodes[i]));
     json_t *all = json_pack("{si so so so so}", "version", FORMAT_VERSION, "spaces", spaces,

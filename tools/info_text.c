@@ -45,14 +45,14 @@ static void print_heading(const char *first, const char *second, const char *res
 static void print_spaces(const struct info *info)
 {
     print_heading("space", "nodes", "  provider  why");
-    for (const struct oa_plan *plan = info->plans; plan < info->plans + SPACE_COUNT; plan++) {
-        printf("%-10s %-10s ", oa_space_name(plan->space), oa_nodes_show(&plan->tier.nodes).text);
-        print_figures(info, &plan->tier.nodes);
-        printf("  %-8s  %s\n", oa_provider_name(plan->provider), plan->tier.reason);
+    for (const struct oa_tier *tier = info->tiers; tier < info->tiers + SPACE_COUNT; tier++) {
+        printf("%-10s %-10s ", oa_space_name(tier->space), oa_nodes_show(&tier->nodes).text);
+        print_figures(info, &tier->nodes);
+        printf("  %-8s  %s\n", oa_provider_name(tier->provider), tier->reason);
     }
-    for (const struct oa_plan *plan = info->plans; plan < info->plans + SPACE_COUNT; plan++)
-        if (plan->caveat.text[0] != '\0')
-            printf("Note: %s\n", plan->caveat.text);
+    for (const struct oa_tier *tier = info->tiers; tier < info->tiers + SPACE_COUNT; tier++)
+        if (tier->caveat.text[0] != '\0')
+            printf("Note: %s\n", tier->caveat.text);
 }
 
 static void print_nodes(const struct info *info)
@@ -71,14 +71,14 @@ static void print_nodes(const struct info *info)
 static void print_nearest(const struct info *info)
 {
     printf("%-21s", "nearest to CPUs");
-    for (const struct oa_plan *plan = info->plans; plan < info->plans + SPACE_COUNT; plan++)
-        printf(" %10s", oa_space_name(plan->space));
+    for (const struct oa_tier *tier = info->tiers; tier < info->tiers + SPACE_COUNT; tier++)
+        printf(" %10s", oa_space_name(tier->space));
     for (unsigned locality = 0; locality < info->topology.locality_count; locality++) {
         char *cpus = cpus_of(info, locality);
         printf("\n%-21s", cpus);
         free(cpus);
-        for (const struct oa_plan *plan = info->plans; plan < info->plans + SPACE_COUNT; plan++) {
-            struct oa_nodes nodes = oa_nearest_nodes(&info->topology, locality, &plan->tier.nodes);
+        for (const struct oa_tier *tier = info->tiers; tier < info->tiers + SPACE_COUNT; tier++) {
+            struct oa_nodes nodes = oa_nearest_nodes(&info->topology, locality, &tier->nodes);
             printf(" %10s", oa_nodes_show(&nodes).text);
         }
     }

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "allocator/notation.h"
-#include "allocator/plan.h"
+#include "allocator/providers.h"
 #include "command.h"
 #include "libraries.h"
 #include "program.h"

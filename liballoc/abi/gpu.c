@@ -1,4 +1,5 @@
 /* The functions of ompalloc/gpu.h. */
+#include "allocator/backends.h"
 #include "allocator/devices.h"
 #include "allocator/process.h"
 #include "allocator/streams.h"

@@ -6,8 +6,8 @@
 #include "allocator/counters.h"
 #include "allocator/devices.h"
 #include "allocator/lifecycle.h"
+#include "allocator/placement.h"
 #include "allocator/predefined.h"
-#include "allocator/route.h"
 #include "allocator/spaces.h"
 #include "allocator/task.h"
 #include "allocator/watched.h"
@@ -22,21 +22,20 @@ static oa_status choose_heap(struct oa_allocator *allocator, struct oa_stats *st
                              struct oa_heap **heap, struct oa_binding *binding)
 {
     const struct oa_descriptor *traits = &allocator->descriptor;
-    /* Acquire and release: the route is complete when it is seen. Threads that race find the same.
+    /* Acquire and release: the placement is complete when it is seen. Threads that race find the
+     * same.
      */
-    struct oa_route *route = atomic_load_explicit(&allocator->route, memory_order_acquire);
-    if (!route) {
-        route = oa_route_for(traits);
-        if (!route)
+    struct oa_placement *placement =
+        atomic_load_explicit(&allocator->placement, memory_order_acquire);
+    if (!placement) {
+        placement = oa_placement_for(traits);
+        if (!placement)
             return OA_OUT_OF_MEMORY;
-        atomic_store_explicit(&allocator->route, route, memory_order_release);
+        atomic_store_explicit(&allocator->placement, placement, memory_order_release);
     }
     struct oa_backend *backend;
     int device;
-    binding->cpu = OA_ANY_CPU;
-    oa_status status = oa_device_backend(traits, &backend, &device);
-    if (status == OA_OK && !backend)
-        status = oa_route_backend(route, &backend, &binding->cpu);
+    oa_status status = oa_placement_backend(placement, &backend, &binding->cpu, &device);
     if (status != OA_OK)
         return status;
     unsigned access = traits->pool_size != 0 ? traits->access : OA_ACCESS_ALL;
@@ -70,7 +69,7 @@ static oa_status try_allocator(struct oa_allocator *allocator, struct oa_stats *
     const struct oa_block *old = order->old;
     if (OA_UNLIKELY(heap->stats || (old && old->heap->stats)))
         return oa_watched_serve(heap, binding.handle != 0 ? &binding : NULL, order);
-    if (old && old->heap == heap && oa_backend_allows_resize(heap->backend) &&
+    if (old && old->heap == heap &&
         (order->block = oa_block_resize(old, order->size, order->alignment)))
         return OA_OK;
     /* Within one pool, the old block's charge passes to the new one. */
@@ -100,12 +99,7 @@ static oa_status try_allocator(struct oa_allocator *allocator, struct oa_stats *
  * Every other cause is news, once. */
 static void explain(const struct oa_descriptor *traits, size_t size, oa_status cause)
 {
-    /* Relaxed: it guards no data. */
-    static atomic_uint explained;
-    unsigned bit = 1U << cause;
-    if (cause == OA_POOL_FULL || cause == OA_OUT_OF_MEMORY ||
-        (atomic_load_explicit(&explained, memory_order_relaxed) & bit) ||
-        (atomic_fetch_or_explicit(&explained, bit, memory_order_relaxed) & bit))
+    if (cause == OA_POOL_FULL || cause == OA_OUT_OF_MEMORY || !oa_is_news(cause, traits->space))
         return;
     oa_warn("allocator %#" PRIx64 " (%s%s) cannot give %zu bytes: %s; %s (said only once)",
             traits->handle, oa_space_name(traits->space), traits->pinned ? ", pinned" : "", size,

@@ -7,6 +7,7 @@
 #include "allocator/lifecycle.h"
 #include "allocator/predefined.h"
 #include "allocator/spaces.h"
+#include "observe/misses.h"
 #include "observe/survey.h"
 #include "observe/tally.h"
 
@@ -143,6 +144,8 @@ oa_status oa_allocator_counter(uint64_t handle, int counter, uint64_t *value)
     if (counter < OA_COUNTER_LIVE_BYTES || counter > OA_COUNTER_FALLBACK_BYTES)
         return oa_refuse(OA_BAD_ARGUMENT, "cannot read a counter: %d is none", counter);
     oa_lock(&oa_snapshot_lock);
+    if (counter >= OA_COUNTER_FALLBACKS)
+        oa_misses_count_live(stats, false);
     *value = (uint64_t)read_counter(stats, counter);
     oa_unlock(&oa_snapshot_lock);
     return OA_OK;

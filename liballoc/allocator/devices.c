@@ -1,10 +1,7 @@
 #include "allocator/devices.h"
 
-#include "allocator/route.h"
+#include "allocator/backends.h"
 #include "allocator/spaces.h"
-#include "base/settings.h"
-#include "gpu/copy.h"
-#include "gpu/provider.h"
 #include "gpu/registration.h"
 #include "heap/cache.h"
 #include "heap/region.h"
@@ -73,7 +70,7 @@ oa_status oa_gpu_start_using(struct oa_gpu *gpu, struct oa_complaint *complaint)
     oa_status status = oa_gpu_open(gpu, complaint);
     if (status != OA_OK || atomic_load_explicit(&registers[gpu->driver], memory_order_relaxed))
         return status;
-    if (oa_routes_renew_pinned())
+    if (oa_backends_renew_pinned())
         oa_caches_unbind();
     oa_registration_catch_up();
     atomic_store_explicit(&registers[gpu->driver], true, memory_order_relaxed);
@@ -93,40 +90,22 @@ void oa_gpus_notice_program(void)
 
 /* ---- Backends ---- */
 
-struct supply {
-    struct oa_backend backend;
-    struct oa_gpu_provider provider;
-};
-
-/* Stored with release and loaded with acquire, so that a supply is complete when it is seen. */
-static _Atomic(struct supply *) supplies[OA_GPU_SPACES];
-
-static oa_status make_supply(oa_space space, struct supply **supply)
+static oa_status backend_of(oa_space space, struct oa_backend **backend)
 {
     enum oa_gpu_memory memory;
     struct oa_gpu *gpu = oa_gpu_of_space(space, &memory);
     struct oa_complaint complaint;
     if (!gpu->has[memory])
         return OA_UNAVAILABLE;
-    oa_status status = oa_gpu_start_using(gpu, &complaint);
-    if (status != OA_OK) {
-        oa_warn("%s: %s", gpu->space_names[memory], complaint.text);
-        return status;
+    if (!oa_gpu_backend_exists(space)) {
+        oa_status status = oa_gpu_start_using(gpu, &complaint);
+        if (status != OA_OK) {
+            oa_warn("%s: %s", gpu->space_names[memory], complaint.text);
+            return status;
+        }
     }
-    struct supply *made = oa_metadata_alloc(0, sizeof *made);
-    if (!made)
-        return OA_OUT_OF_MEMORY;
-    oa_gpu_provider_open(&made->provider, gpu, memory);
-    made->backend.provider = &made->provider.base;
-    oa_setting_size(OA_SETTING_GPU_RETAIN, &made->provider.base.retain_limit);
-    if (made->provider.base.unreachable)
-        atomic_store_explicit(&oa_some_memory_is_unreachable, true, memory_order_relaxed);
-    if (atomic_compare_exchange_strong_explicit(&supplies[space - OA_FIRST_GPU_SPACE], supply, made,
-                                                memory_order_acq_rel, memory_order_acquire))
-        *supply = made;
-    else
-        oa_metadata_free(made);
-    return OA_OK;
+    *backend = oa_backend_of_gpu(space);
+    return *backend ? OA_OK : OA_OUT_OF_MEMORY;
 }
 
 oa_status oa_device_backend(const struct oa_descriptor *traits, struct oa_backend **backend,
@@ -147,20 +126,7 @@ oa_status oa_device_backend(const struct oa_descriptor *traits, struct oa_backen
     /* Managed memory that must not move is pinned memory. */
     oa_space space =
         oa_space_of_gpu(gpu, traits->pinned && memory == OA_GPU_MANAGED ? OA_GPU_PINNED : memory);
-    struct supply *supply =
-        atomic_load_explicit(&supplies[space - OA_FIRST_GPU_SPACE], memory_order_acquire);
-    oa_status status = supply ? OA_OK : make_supply(space, &supply);
-    if (status == OA_OK)
-        *backend = &supply->backend;
-    return status;
-}
-
-size_t oa_gpu_space_reserved(oa_space space)
-{
-    oa_space index = space - OA_FIRST_GPU_SPACE;
-    struct supply *supply =
-        index < OA_GPU_SPACES ? atomic_load_explicit(&supplies[index], memory_order_acquire) : NULL;
-    return supply ? atomic_load_explicit(&supply->provider.reserved, memory_order_relaxed) : 0;
+    return backend_of(space, backend);
 }
 
 /* ---- Forking ---- */

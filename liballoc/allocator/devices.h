@@ -30,13 +30,11 @@ oa_status oa_gpu_start_using(struct oa_gpu *gpu, struct oa_complaint *complaint)
 /* The same for a GPU that the program uses without ompalloc. Quick when there is none. */
 void oa_gpus_notice_program(void);
 
-/* The backend that serves an allocator now, or NULL if that is not a GPU's and its route decides.
- * *DEVICE is zero if the answer holds for good, and otherwise tells one device from another. */
+/* The backend that serves an allocator now, or NULL if that is not a GPU's and its placement
+ * decides. *DEVICE is zero if the answer holds for good, and otherwise tells one device from
+ * another. */
 oa_status oa_device_backend(const struct oa_descriptor *traits, struct oa_backend **backend,
                             int *device);
-
-/* The bytes that a GPU's space has from its driver. */
-size_t oa_gpu_space_reserved(oa_space space);
 
 /* In a forked child, once no lock is held. */
 void oa_devices_after_fork(void);

@@ -55,7 +55,7 @@ bool oa_handle_redefine(const struct oa_descriptor *descriptor)
             return false;
     }
     entry->descriptor = *descriptor;
-    atomic_init(&entry->route, NULL);
+    atomic_init(&entry->placement, NULL);
     return true;
 }
 
@@ -111,7 +111,7 @@ static uint64_t next_generation(uint64_t handle)
                                                : handle % INDEX_COUNT + INDEX_COUNT;
 }
 
-static oa_status create(const struct oa_descriptor *descriptor, struct oa_route *route,
+static oa_status create(const struct oa_descriptor *descriptor, struct oa_placement *placement,
                         uint64_t *handle)
 {
     struct oa_allocator *entry = table.free_count > QUARANTINE ? NULL : take_unused();
@@ -123,18 +123,18 @@ static oa_status create(const struct oa_descriptor *descriptor, struct oa_route 
     entry->descriptor = *descriptor;
     entry->descriptor.handle = *handle;
     entry->serial = ++table.serial;
-    atomic_init(&entry->route, route);
+    atomic_init(&entry->placement, placement);
     atomic_init(&entry->borrowed_alignment, 0);
     publish(entry);
     new_edition(entry);
     return OA_OK;
 }
 
-oa_status oa_handle_create(const struct oa_descriptor *descriptor, struct oa_route *route,
+oa_status oa_handle_create(const struct oa_descriptor *descriptor, struct oa_placement *placement,
                            uint64_t *handle)
 {
     oa_lock(&table.lock);
-    oa_status status = create(descriptor, route, handle);
+    oa_status status = create(descriptor, placement, handle);
     oa_unlock(&table.lock);
     return status;
 }

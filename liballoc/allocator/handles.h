@@ -16,7 +16,7 @@ struct oa_allocator {
     _Atomic uint64_t live_handle; /* zero unless the allocator exists */
     struct oa_descriptor descriptor;
     oa_pool_list pools;
-    _Atomic(struct oa_route *) route; /* found on first use */
+    _Atomic(struct oa_placement *) placement; /* found on first use */
 
     /* Rises with every allocator, so a fallback chain, which leads to older ones, has an end. */
     uint64_t serial;
@@ -45,8 +45,8 @@ struct oa_allocator *oa_handle_last_resort(void);
 /* NULL unless HANDLE, which may be any value, is live. */
 struct oa_allocator *oa_handle_find(uint64_t handle);
 
-/* ROUTE may be NULL. */
-oa_status oa_handle_create(const struct oa_descriptor *descriptor, struct oa_route *route,
+/* PLACEMENT may be NULL. */
+oa_status oa_handle_create(const struct oa_descriptor *descriptor, struct oa_placement *placement,
                            uint64_t *handle);
 
 /* Ends a user's handle and returns its entry, or NULL if it was not live. Once the entry is

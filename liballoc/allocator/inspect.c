@@ -4,13 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "allocator/route.h"
+#include "allocator/placement.h"
 #include "allocator/spaces.h"
 #include "allocator/traits.h"
 #include "allocator/watched.h"
 #include "machine/numa.h"
 #include "machine/system.h"
 #include "observe/shadow.h"
+#include "provider/demand.h"
 
 static enum oa_pointer_kind look_around(const void *pointer, struct oa_block *block)
 {
@@ -59,7 +60,7 @@ static oa_status locate(const char *base, size_t pages, int *nodes)
 {
     if (oa_numa_locate(base, pages, nodes) == OA_OK)
         return OA_OK;
-    return oa_refuse(OA_BINDING_REFUSED, "the kernel refuses to say where pages are (move_pages)");
+    return oa_refuse(OA_BINDING_REFUSED, "the kernel refuses to say where pages are");
 }
 
 oa_status oa_count_block_nodes(const void *pointer, size_t count, size_t *bytes)
@@ -92,20 +93,27 @@ oa_status oa_count_block_nodes(const void *pointer, size_t count, size_t *bytes)
     return OA_OK;
 }
 
-/* Where the calling thread's blocks of SPACE go. */
-static oa_status destination(oa_space space, struct oa_treatment *treatment)
+/* Where the calling thread's blocks of SPACE go when they are demanded. */
+static oa_status destination(oa_space space, struct oa_page_policy *policy)
 {
     struct oa_descriptor traits = oa_default_descriptor(space);
+    traits.fallback = OA_FALLBACK_NULL;
     if (!oa_space_given_nodes(space))
         traits.partition = OA_PARTITION_NEAREST;
-    struct oa_route *route = oa_route_for(&traits);
-    return route ? oa_route_treatment(route, treatment) : OA_OUT_OF_MEMORY;
+    struct oa_placement *placement = oa_placement_for(&traits);
+    struct oa_page_policy at_start;
+    oa_status status = placement ? oa_placement_policy(placement, &at_start) : OA_OUT_OF_MEMORY;
+    const struct oa_page_policy *now =
+        status == OA_OK ? oa_page_policy_now(&at_start, policy) : NULL;
+    if (now)
+        *policy = *now;
+    return status == OA_OK && !now ? OA_UNAVAILABLE : status;
 }
 
 /* Pages that were not resident before go where this thread's first touch would have put them. */
 static void move_back(char *base, size_t pages, int *homes)
 {
-    struct oa_treatment ordinary;
+    struct oa_page_policy ordinary;
     int nearby =
         destination(OA_SPACE_DEFAULT, &ordinary) == OA_OK ? oa_nodes_at(&ordinary.nodes, 0) : -1;
     for (size_t i = 0; i < pages; i++)
@@ -115,9 +123,15 @@ static void move_back(char *base, size_t pages, int *homes)
                      homes + done);
 }
 
-static oa_status move_or_restore(struct oa_extent *extent, const struct oa_treatment *treatment)
+static oa_status move_or_restore(struct oa_extent *extent, const struct oa_page_policy *policy)
 {
     size_t page = oa_page_size(), pages = extent->size / page;
+    struct oa_range range = {
+        .base = extent->base, .size = extent->size, .page_size = page, .use = OA_FOR_BLOCK};
+    if (!oa_demand_may_fit(policy, &range))
+        oa_blocks_trim();
+    if (!oa_demand_may_fit(policy, &range))
+        return OA_SPACE_FULL;
     int *homes = malloc(pages * sizeof *homes);
     oa_status status = homes ? OA_OK : OA_OUT_OF_MEMORY;
     for (size_t done = 0; done < pages && status == OA_OK; done += OA_NUMA_BATCH)
@@ -125,10 +139,10 @@ static oa_status move_or_restore(struct oa_extent *extent, const struct oa_treat
             locate(extent->base + done * page, oa_min(pages - done, OA_NUMA_BATCH), homes + done);
     if (status == OA_OK) {
         extent->moved = true;
-        status = oa_treatment_apply(treatment, extent->base, extent->size, page);
+        status = oa_demand_place(policy, &range);
         if (status == OA_SPACE_FULL) {
             oa_blocks_trim();
-            status = oa_treatment_apply(treatment, extent->base, extent->size, page);
+            status = oa_demand_place(policy, &range);
         }
         if (status != OA_OK) {
             oa_numa_forget_policy(extent->base, extent->size);
@@ -153,10 +167,10 @@ oa_status oa_move_block(void *pointer, oa_space space)
     if (!block.heap->backend->provider->movable)
         return oa_refuse(OA_UNAVAILABLE, "cannot move %p: its provider's pages must stay put",
                          pointer);
-    struct oa_treatment treatment;
-    oa_status status = destination(space, &treatment);
+    struct oa_page_policy policy;
+    oa_status status = destination(space, &policy);
     /* On a machine with one node, it is there already. */
-    if (status == OA_OK && treatment.layout != OA_LAYOUT_FIRST_TOUCH)
-        status = move_or_restore(block.extent, &treatment);
+    if (status == OA_OK && policy.layout != OA_LAYOUT_ANYWHERE)
+        status = move_or_restore(block.extent, &policy);
     return status == OA_OK ? OA_OK : oa_fail(status);
 }

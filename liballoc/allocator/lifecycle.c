@@ -2,10 +2,11 @@
 
 #include <inttypes.h>
 
+#include "allocator/backends.h"
 #include "allocator/counters.h"
+#include "allocator/placement.h"
 #include "allocator/predefined.h"
 #include "allocator/process.h"
-#include "allocator/route.h"
 #include "allocator/spaces.h"
 #include "allocator/task.h"
 #include "gpu/stream_cache.h"
@@ -29,11 +30,11 @@ static oa_status describe(oa_space space, size_t trait_count, const struct oa_tr
     return status;
 }
 
-static oa_status enter(const struct oa_descriptor *descriptor, struct oa_route *route,
+static oa_status enter(const struct oa_descriptor *descriptor, struct oa_placement *placement,
                        const char *backing, const void *caller, uint64_t *handle,
                        struct oa_complaint *complaint)
 {
-    oa_status status = oa_handle_create(descriptor, route, handle);
+    oa_status status = oa_handle_create(descriptor, placement, handle);
     struct oa_allocator *allocator = status == OA_OK ? oa_handle_find(*handle) : NULL;
     if (allocator) {
         allocator->backing = backing;
@@ -64,7 +65,7 @@ static oa_status open_buffer(struct oa_host_provider *provider, void *buffer, si
         return oa_complain(complaint, OA_BAD_ARGUMENT,
                            "the buffer of %zu bytes at %p holds no whole page", size, buffer);
     if (oa_region_find(provider->buffer, provider->base.region_size, &region) ||
-        oa_routes_use_buffer(provider->buffer, provider->base.region_size))
+        oa_backends_use_buffer(provider->buffer, provider->base.region_size))
         return oa_complain(complaint, OA_BAD_ARGUMENT,
                            "the buffer at %p overlaps memory that ompalloc already manages",
                            buffer);
@@ -84,7 +85,7 @@ oa_status oa_allocator_create_over(const char *path, void *buffer, size_t size, 
         return oa_complain(complaint, OA_BAD_TRAIT, "a file or buffer cannot have a partition");
     if (size == 0 || size > OA_BLOCK_MAX)
         return oa_complain(complaint, OA_BAD_ARGUMENT, "the size cannot be %zu", size);
-    struct oa_host_provider provider = {.treatment.pinned = descriptor.pinned};
+    struct oa_host_provider provider = {.policy.pinned = descriptor.pinned};
     if (!path)
         status = open_buffer(&provider, buffer, size, complaint);
     else if (oa_forced_provider() != OA_PROVIDER_MEMKIND ||
@@ -92,11 +93,12 @@ oa_status oa_allocator_create_over(const char *path, void *buffer, size_t size, 
         status = oa_file_open(&provider, path, size, complaint);
     if (status != OA_OK)
         return status;
-    struct oa_route *route = oa_route_create_private(&provider, path != NULL);
-    status = route ? enter(&descriptor, route, path ? "file" : "buffer", caller, handle, complaint)
-                   : oa_complain(complaint, OA_OUT_OF_MEMORY, "out of memory");
+    struct oa_placement *placement = oa_placement_create(&provider, path != NULL);
+    status = placement ? enter(&descriptor, placement, path ? "file" : "buffer", caller, handle,
+                               complaint)
+                       : oa_complain(complaint, OA_OUT_OF_MEMORY, "out of memory");
     if (status != OA_OK)
-        oa_route_release(route);
+        oa_placement_release(placement);
     return status;
 }
 
@@ -142,7 +144,7 @@ oa_status oa_allocator_destroy(uint64_t handle, const void *caller)
     oa_allocator_close(allocator, caller);
     oa_pools_destroy(&allocator->pools);
     /* Acquire: see where allocate.c stores it. */
-    oa_route_release(atomic_load_explicit(&allocator->route, memory_order_acquire));
+    oa_placement_release(atomic_load_explicit(&allocator->placement, memory_order_acquire));
     oa_handle_recycle(allocator);
     return OA_OK;
 }

@@ -1,6 +1,8 @@
 libcore_la_SOURCES += \
 	liballoc/allocator/allocate.c \
 	liballoc/allocator/allocate.h \
+	liballoc/allocator/backends.c \
+	liballoc/allocator/backends.h \
 	liballoc/allocator/chain.h \
 	liballoc/allocator/counters.h \
 	liballoc/allocator/devices.c \
@@ -15,16 +17,18 @@ libcore_la_SOURCES += \
 	liballoc/allocator/notation.h \
 	liballoc/allocator/overrides.c \
 	liballoc/allocator/overrides.h \
-	liballoc/allocator/plan.c \
-	liballoc/allocator/plan.h \
+	liballoc/allocator/placement.c \
+	liballoc/allocator/placement.h \
 	liballoc/allocator/predefined.c \
 	liballoc/allocator/predefined.h \
 	liballoc/allocator/process.c \
 	liballoc/allocator/process.h \
+	liballoc/allocator/providers.c \
+	liballoc/allocator/providers.h \
 	liballoc/allocator/resources.c \
 	liballoc/allocator/resources.h \
-	liballoc/allocator/route.c \
-	liballoc/allocator/route.h \
+	liballoc/allocator/space_tier.c \
+	liballoc/allocator/space_tier.h \
 	liballoc/allocator/spaces.c \
 	liballoc/allocator/spaces.h \
 	liballoc/allocator/startup.c \

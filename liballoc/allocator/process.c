@@ -2,9 +2,10 @@
 
 #include <unistd.h>
 
+#include "allocator/backends.h"
 #include "allocator/devices.h"
 #include "allocator/handles.h"
-#include "allocator/route.h"
+#include "allocator/placement.h"
 #include "allocator/spaces.h"
 #include "allocator/startup.h"
 #include "heap/cache.h"
@@ -24,7 +25,7 @@ static void before_fork(void)
 {
     oa_discovery_each_lock(oa_lock_for_fork);
     oa_lock(&oa_snapshot_lock);
-    oa_routes_each_lock(oa_lock_for_fork);
+    oa_placements_each_lock(oa_lock_for_fork);
     oa_spaces_each_lock(oa_lock_for_fork);
     oa_handles_each_lock(oa_lock_for_fork);
     oa_caches_stop_all();
@@ -44,8 +45,8 @@ static void after_fork(bool in_child)
     oa_handles_each_lock(oa_unlock);
     oa_spaces_each_lock(oa_unlock);
     if (in_child)
-        oa_routes_after_fork();
-    oa_routes_each_lock(oa_unlock);
+        oa_backends_after_fork();
+    oa_placements_each_lock(oa_unlock);
     if (in_child)
         oa_stats_after_fork();
     oa_unlock(&oa_snapshot_lock);

@@ -6,7 +6,7 @@
 #include "allocator/lifecycle.h"
 #include "allocator/predefined.h"
 #include "allocator/process.h"
-#include "allocator/route.h"
+#include "allocator/space_tier.h"
 #include "allocator/spaces.h"
 #include "machine/discovery.h"
 
@@ -26,7 +26,7 @@ static struct oa_nodes nodes_of(oa_space space)
     const struct oa_topology *machine = check(&space) ? oa_machine() : NULL;
     if (!machine || oa_space_needs_device(space))
         return (struct oa_nodes){0};
-    return oa_plan_for(machine, true, space, oa_forced_provider()).tier.nodes;
+    return oa_space_tier(machine, true, space, oa_forced_provider()).nodes;
 }
 
 int oa_space_resource_count(oa_space space)

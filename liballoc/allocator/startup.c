@@ -3,7 +3,7 @@
 #include "allocator/counters.h"
 #include "allocator/notation.h"
 #include "allocator/overrides.h"
-#include "allocator/route.h"
+#include "allocator/providers.h"
 #include "allocator/task.h"
 #include "base/settings.h"
 #include "observe/check.h"
@@ -41,18 +41,6 @@ static void read_retention(void)
     size_t bytes;
     if (oa_setting_size(OA_SETTING_RETAIN, &bytes))
         oa_retention_fix_limit(bytes);
-}
-
-static void read_provider(void)
-{
-    enum oa_provider_choice provider;
-    struct oa_complaint complaint;
-    if (oa_provider_from_text(oa_setting_raw(OA_SETTING_PROVIDER), &provider, &complaint) != OA_OK)
-        oa_setting_ignore(OA_SETTING_PROVIDER, complaint.text);
-    else if (oa_provider_absence(provider))
-        oa_setting_ignore(OA_SETTING_PROVIDER, oa_provider_absence(provider));
-    else
-        oa_force_provider(provider);
 }
 
 /* True if the variable is set, and then all of it has been applied. */
@@ -101,7 +89,7 @@ void oa_settings_apply(void)
     read_allocator();
     read_retention();
     oa_read_huge_page_use();
-    read_provider();
+    oa_read_forced_provider();
     read_observing();
 }
 

@@ -2,26 +2,30 @@
 
 #include <string.h>
 
-/* Figures of like devices differ a little, so only a lead of more than a tenth counts. */
-static bool clearly_above(uint64_t a, uint64_t b)
-{
-    return a > b && a - b > b / 10;
-}
-
 static bool alike(uint64_t a, uint64_t b)
 {
-    return !clearly_above(a, b) && !clearly_above(b, a);
+    return !oa_clearly_above(a, b) && !oa_clearly_above(b, a);
 }
 
-static bool same_tier(const struct oa_node *a, const struct oa_node *b)
+static bool is_rated(const struct oa_node *node)
 {
-    if (a->ordinary || b->ordinary)
-        return a->ordinary && b->ordinary;
-    if (a->bandwidth != 0 || a->latency != 0 || b->bandwidth != 0 || b->latency != 0)
+    return node->bandwidth != 0 || node->latency != 0;
+}
+
+static bool is_same_memory(const struct oa_node *a, const struct oa_node *b)
+{
+    if (is_rated(a) || is_rated(b))
         return alike(a->bandwidth, b->bandwidth) && alike(a->latency, b->latency);
+    if (a->kind[0] != '\0' || b->kind[0] != '\0')
+        return strcmp(a->kind, b->kind) == 0;
     /* Without figures, size tells HBM from CXL memory where both are of no known kind. */
-    return strcmp(a->kind, b->kind) == 0 &&
-           (a->kind[0] != '\0' || (a->capacity / 2 < b->capacity && b->capacity / 2 < a->capacity));
+    return !a->ordinary && !b->ordinary && a->capacity / 2 < b->capacity &&
+           b->capacity / 2 < a->capacity;
+}
+
+static bool same_tier(const struct oa_node *node, const struct oa_node *winner)
+{
+    return winner->ordinary ? node->ordinary : is_same_memory(node, winner);
 }
 
 static bool is_called_hbm(const struct oa_node *node)
@@ -65,6 +69,17 @@ static struct contest hold_contest(const struct oa_topology *topology, oa_space 
             contest.hbm = node;
         contest.unrated |= merit(node, space) == 0;
     }
+    /* One socket's HBM must not keep the other sockets on their DRAM. */
+    const struct oa_node *unlike = NULL;
+    for (size_t i = 0; contest.other && i < topology->node_count; i++) {
+        const struct oa_node *node = &topology->nodes[i];
+        if (node->ordinary && oa_nodes_has(eligible, node->number) &&
+            !is_same_memory(node, contest.other) &&
+            (!unlike || merit(node, space) > merit(unlike, space)))
+            unlike = node;
+    }
+    if (unlike)
+        contest.ordinary = unlike;
     return contest;
 }
 
@@ -89,7 +104,7 @@ static const struct oa_node *winner_of(const struct contest *contest, oa_space s
     }
     /* Firmware may leave ordinary memory unrated, which does not make the rest any better. */
     uint64_t to_beat = ordinary ? merit(ordinary, space) : 0;
-    if ((to_beat != 0 || !ordinary) && clearly_above(merit(other, space), to_beat)) {
+    if ((to_beat != 0 || !ordinary) && oa_clearly_above(merit(other, space), to_beat)) {
         tier->reason = superlative(space);
         return other;
     }
@@ -109,12 +124,14 @@ static const struct oa_node *winner_of(const struct contest *contest, oa_space s
 static struct oa_tier best_tier(const struct oa_topology *topology, oa_space space,
                                 const struct oa_nodes *eligible)
 {
-    struct oa_tier tier = {0};
+    struct oa_tier tier = {.space = space};
     struct contest contest = hold_contest(topology, space, eligible);
     const struct oa_node *winner = winner_of(&contest, space, &tier);
     for (size_t i = 0; winner && i < topology->node_count; i++)
-        if (same_tier(&topology->nodes[i], winner))
-            oa_nodes_add(&tier.nodes, topology->nodes[i].number);
+        if (topology->nodes[i].capacity > 0 && same_tier(&topology->nodes[i], winner))
+            oa_nodes_add(&tier.members, topology->nodes[i].number);
+    tier.is_ordinary = winner && winner->ordinary;
+    tier.nodes = tier.members;
     oa_nodes_intersect(&tier.nodes, eligible);
     return tier;
 }
@@ -133,42 +150,4 @@ struct oa_tier oa_tier_of(const struct oa_topology *topology, oa_space space)
     tier.forbidden = ideal.nodes;
     tier.reason = "the best of the nodes that this process may use";
     return tier;
-}
-
-enum criterion { BY_LOCALITY, BY_DISTANCE, BY_LATENCY, BY_HEIGHT, CRITERION_COUNT };
-
-/* Smaller is nearer, and zero is unknown. */
-static uint64_t cost(const struct oa_link *link, enum criterion criterion)
-{
-    switch (criterion) {
-    case BY_LOCALITY:
-        return link->local ? 1 : 2;
-    case BY_DISTANCE:
-        return link->distance;
-    case BY_LATENCY:
-        return link->latency;
-    default:
-        return link->height;
-    }
-}
-
-struct oa_nodes oa_nearest_nodes(const struct oa_topology *topology, unsigned locality,
-                                 const struct oa_nodes *nodes)
-{
-    const struct oa_link *row = &topology->links[locality * topology->node_count];
-    struct oa_nodes nearest = *nodes;
-    for (enum criterion criterion = 0; criterion < CRITERION_COUNT; criterion++) {
-        uint64_t least = UINT64_MAX;
-        for (size_t i = 0; i < topology->node_count; i++)
-            if (oa_nodes_has(&nearest, topology->nodes[i].number) &&
-                cost(&row[i], criterion) < least)
-                least = cost(&row[i], criterion);
-        struct oa_nodes farther = {0};
-        for (size_t i = 0; i < topology->node_count && least != 0; i++)
-            if (criterion == BY_LATENCY ? clearly_above(cost(&row[i], criterion), least)
-                                        : cost(&row[i], criterion) > least)
-                oa_nodes_add(&farther, topology->nodes[i].number);
-        oa_nodes_subtract(&nearest, &farther);
-    }
-    return nearest;
 }

@@ -1,9 +1,9 @@
 #include "allocator/watched.h"
 
 #include "allocator/inspect.h"
-#include "allocator/route.h"
 #include "gpu/copy.h"
 #include "observe/check.h"
+#include "observe/misses.h"
 #include "observe/shadow.h"
 
 static size_t guard_in(const struct oa_heap *heap)
@@ -49,6 +49,7 @@ static bool discard(const struct oa_block *block, struct oa_holding holding, siz
 {
     if (!block->heap->stats)
         return oa_block_free(block, kept);
+    oa_misses_count_freed(block, holding.site);
     void *shadow = oa_shadow_free(block);
     if (!oa_is_checking())
         return oa_block_free(block, kept);
@@ -115,7 +116,7 @@ static oa_status resize_or_replace(struct oa_heap *heap, const struct oa_binding
                                    struct oa_block *block)
 {
     const struct oa_block *old = order->old;
-    if (!old || old->heap != heap || is_strict() || !oa_backend_allows_resize(heap->backend) ||
+    if (!old || old->heap != heap || is_strict() ||
         !(order->block = oa_block_resize(old, order->size, order->alignment)))
         return replace(heap, binding, order, holding, block);
     oa_block_at(order->block, block);

@@ -5,6 +5,7 @@
 #include <ompalloc.h>
 #include <stdarg.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 
 /* Prints "ompalloc: ..." as one line. Control characters in it are shown as '?'. */
 void oa_warn(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
@@ -17,6 +18,10 @@ void oa_warn_list(const char *format, va_list arguments) __attribute__((format(p
         if (!atomic_exchange_explicit(&has_warned, true, memory_order_relaxed))                    \
             oa_warn(__VA_ARGS__);                                                                  \
     } while (0)
+
+/* True the first time for each CAUSE of a fallback, and for OA_SPACE_FULL the first time in each
+ * predefined SPACE. The caller then tells the user. */
+bool oa_is_news(oa_status cause, oa_space space);
 
 /* Replaces control characters with '?'. Returns the length. */
 size_t oa_text_make_printable(char *text);

@@ -22,6 +22,16 @@ oa_status oa_refuse(oa_status status, const char *format, ...)
     return oa_fail(status);
 }
 
+bool oa_is_news(oa_status cause, oa_space space)
+{
+    /* Relaxed: it guards no data. */
+    static _Atomic uint64_t told;
+    bool has_own_bit = cause == OA_SPACE_FULL && space <= OA_SPACE_LOW_LAT;
+    uint64_t bit = UINT64_C(1) << (has_own_bit ? 32 + space : cause);
+    return !(atomic_load_explicit(&told, memory_order_relaxed) & bit) &&
+           !(atomic_fetch_or_explicit(&told, bit, memory_order_relaxed) & bit);
+}
+
 oa_status oa_last_status(void)
 {
     return last_status;

@@ -1,6 +1,5 @@
 #include "machine/cgroup.h"
 
-#include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -92,23 +91,10 @@ size_t oa_cgroup_room(const char *membership, const char *mount)
     return room;
 }
 
-bool oa_cgroup_has_room(size_t size)
+size_t oa_own_cgroup_room(void)
 {
-    /* Asking takes several files for each level, so an answer also stands for a share of the room,
-     * small enough for all of a node's ranks to take theirs. Relaxed: it guards no data. */
-    static _Atomic ptrdiff_t allowance;
-    if (atomic_fetch_sub_explicit(&allowance, (ptrdiff_t)size, memory_order_relaxed) >=
-        (ptrdiff_t)size)
-        return true;
     char membership[4096];
-    size_t room = oa_read_file("/proc/self/cgroup", membership, sizeof membership)
-                      ? oa_cgroup_room(membership, "/sys/fs/cgroup")
-                      : SIZE_MAX;
-    size_t share = oa_min((room - oa_min(room, size)) / 256, 32 * OA_MIB);
-    atomic_store_explicit(&allowance, (ptrdiff_t)share, memory_order_relaxed);
-    if (room < size)
-        OA_WARN_ONCE("the cgroup's memory limit leaves no room for %zu more bytes of placed or "
-                     "pinned memory (said only once)",
-                     size);
-    return room >= size;
+    return oa_read_file("/proc/self/cgroup", membership, sizeof membership)
+               ? oa_cgroup_room(membership, "/sys/fs/cgroup")
+               : SIZE_MAX;
 }

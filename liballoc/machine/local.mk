@@ -8,6 +8,8 @@ libcore_la_SOURCES += \
 	liballoc/machine/hwloc_calls.h \
 	liballoc/machine/hwloc_loader.c \
 	liballoc/machine/hwloc_loader.h \
+	liballoc/machine/inherited.c \
+	liballoc/machine/inherited.h \
 	liballoc/machine/linking.c \
 	liballoc/machine/linking.h \
 	liballoc/machine/loaded.c \
@@ -26,9 +28,13 @@ libcore_la_SOURCES += \
 	liballoc/machine/remap.h \
 	liballoc/machine/residency.c \
 	liballoc/machine/residency.h \
+	liballoc/machine/room.c \
+	liballoc/machine/room.h \
 	liballoc/machine/supplant.c \
 	liballoc/machine/supplant.h \
 	liballoc/machine/system.c \
 	liballoc/machine/system.h \
 	liballoc/machine/topology.c \
-	liballoc/machine/topology.h
+	liballoc/machine/topology.h \
+	liballoc/machine/turn.c \
+	liballoc/machine/turn.h

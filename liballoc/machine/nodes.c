@@ -34,6 +34,20 @@ bool oa_nodes_equal(const struct oa_nodes *a, const struct oa_nodes *b)
     return memcmp(a, b, sizeof *a) == 0;
 }
 
+bool oa_nodes_meet(const struct oa_nodes *a, const struct oa_nodes *b)
+{
+    for (int word = 0; word < OA_NODE_WORDS; word++)
+        if (a->words[word] & b->words[word])
+            return true;
+    return false;
+}
+
+void oa_nodes_unite(struct oa_nodes *set, const struct oa_nodes *other)
+{
+    for (int word = 0; word < OA_NODE_WORDS; word++)
+        set->words[word] |= other->words[word];
+}
+
 void oa_nodes_intersect(struct oa_nodes *set, const struct oa_nodes *other)
 {
     for (int word = 0; word < OA_NODE_WORDS; word++)

@@ -10,6 +10,9 @@
 /* The most that Linux can be built for. */
 enum { OA_MAX_NODES = 1024, OA_NODE_WORDS = OA_MAX_NODES / 64 };
 
+/* For a system call, which reads one bit fewer than it is told. */
+#define OA_NODE_MASK_BITS (OA_MAX_NODES + 1UL)
+
 struct oa_nodes {
     unsigned long words[OA_NODE_WORDS];
 };
@@ -17,6 +20,13 @@ struct oa_nodes {
 static inline void oa_nodes_add(struct oa_nodes *set, int node)
 {
     set->words[node / 64] |= 1UL << node % 64;
+}
+
+static inline struct oa_nodes oa_nodes_of_one(int node)
+{
+    struct oa_nodes set = {0};
+    oa_nodes_add(&set, node);
+    return set;
 }
 
 static inline bool oa_nodes_has(const struct oa_nodes *set, int node)
@@ -36,6 +46,8 @@ unsigned oa_nodes_count(const struct oa_nodes *set);
 int oa_nodes_at(const struct oa_nodes *set, size_t position);
 
 bool oa_nodes_equal(const struct oa_nodes *a, const struct oa_nodes *b);
+bool oa_nodes_meet(const struct oa_nodes *a, const struct oa_nodes *b);
+void oa_nodes_unite(struct oa_nodes *set, const struct oa_nodes *other);
 void oa_nodes_intersect(struct oa_nodes *set, const struct oa_nodes *other);
 void oa_nodes_subtract(struct oa_nodes *set, const struct oa_nodes *other);
 

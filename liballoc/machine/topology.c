@@ -11,6 +11,7 @@
 
 #include "base/bits.h"
 #include "machine/numa.h"
+#include "machine/system.h"
 
 struct survey {
     hwloc_topology_t machine;
@@ -69,6 +70,25 @@ static void read_nodes(const struct survey *survey)
     }
 }
 
+/* With those outside the cpuset, which lstopo leaves out of a node's usual set. */
+static hwloc_const_cpuset_t cpus_of(const struct survey *survey, size_t index)
+{
+    return survey->objects[index]->complete_cpuset;
+}
+
+/* Memory of no known kind is taken for DRAM, unless the same CPUs have some that is clearly nearer:
+ * a socket may have only HBM of its own, and CXL memory beside it. */
+static bool may_be_dram(const struct survey *survey, size_t index)
+{
+    const struct oa_node *nodes = survey->topology->nodes;
+    for (size_t other = 0; other < index && nodes[index].kind[0] == '\0'; other++)
+        if (nodes[other].capacity > 0 && nodes[other].latency != 0 &&
+            oa_clearly_above(nodes[index].latency, nodes[other].latency) &&
+            hwloc_bitmap_intersects(cpus_of(survey, index), cpus_of(survey, other)))
+            return false;
+    return nodes[index].kind[0] == '\0' || strcmp(nodes[index].kind, "DRAM") == 0;
+}
+
 /* hwloc hangs HBM and CXL nodes under CPUs as it does DRAM. Linux numbers the nodes that really
  * have CPUs first, so a CPU's ordinary node is the first that claims it, DRAM before other kinds.
  */
@@ -78,14 +98,29 @@ static void mark_ordinary_nodes(const struct survey *survey)
     for (int any_kind = 0; any_kind <= 1; any_kind++) {
         for (size_t i = 0; i < topology->node_count; i++) {
             struct oa_node *node = &topology->nodes[i];
-            hwloc_const_cpuset_t cpus = survey->objects[i]->cpuset;
-            bool claims = node->capacity > 0 && !hwloc_bitmap_iszero(cpus) &&
-                          (any_kind || node->kind[0] == '\0' || strcmp(node->kind, "DRAM") == 0);
+            bool claims = node->capacity > 0 && !hwloc_bitmap_iszero(cpus_of(survey, i)) &&
+                          (any_kind || may_be_dram(survey, i));
             for (size_t other = 0; other < topology->node_count && claims; other++)
                 claims = !topology->nodes[other].ordinary ||
-                         !hwloc_bitmap_intersects(cpus, survey->objects[other]->cpuset);
+                         !hwloc_bitmap_intersects(cpus_of(survey, i), cpus_of(survey, other));
             node->ordinary |= claims;
         }
+    }
+}
+
+/* A resource manager such as Flux hands a job a file that has only the job's CPUs. The other
+ * sockets' memory would pass for another tier. */
+static void mark_nodes_of_unseen_cpus(const struct survey *survey)
+{
+    char text[512];
+    struct oa_nodes with_cpus;
+    if (!oa_read_file("/sys/devices/system/node/has_cpu", text, sizeof text) ||
+        !oa_nodes_from_text(oa_text_from(text), &with_cpus))
+        return;
+    for (size_t i = 0; i < survey->topology->node_count; i++) {
+        struct oa_node *node = &survey->topology->nodes[i];
+        node->ordinary |= node->capacity > 0 && hwloc_bitmap_iszero(cpus_of(survey, i)) &&
+                          oa_nodes_has(&with_cpus, node->number);
     }
 }
 
@@ -144,7 +179,7 @@ static void read_localities(const struct survey *survey)
     }
 }
 
-static oa_status copy_out(hwloc_topology_t machine, struct oa_topology *topology,
+static oa_status copy_out(hwloc_topology_t machine, bool is_here, struct oa_topology *topology,
                           struct oa_complaint *complaint)
 {
     int node_count = hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_NUMANODE);
@@ -167,6 +202,8 @@ static oa_status copy_out(hwloc_topology_t machine, struct oa_topology *topology
                                     HWLOC_DISTANCES_KIND_MEANS_LATENCY, 0);
         read_nodes(&survey);
         mark_ordinary_nodes(&survey);
+        if (is_here)
+            mark_nodes_of_unseen_cpus(&survey);
         read_localities(&survey);
         if (survey.distances)
             hwloc_distances_release(machine, survey.distances);
@@ -204,8 +241,12 @@ static bool discover(hwloc_topology_t machine, const char *xml_path, const char 
 {
     /* The x86 component moves the calling thread over every CPU, and tells nothing about memory. */
     hwloc_topology_set_components(machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
-    hwloc_topology_set_cache_types_filter(machine, HWLOC_TYPE_FILTER_KEEP_NONE);
-    hwloc_topology_set_type_filter(machine, HWLOC_OBJ_CORE, HWLOC_TYPE_FILTER_KEEP_NONE);
+    /* Caches and cores take long to read from /sys. In a description they must stay: a node may
+     * hang under one, and would get all the CPUs of the object above it. */
+    if (!xml_path && !synthetic && !getenv("HWLOC_XMLFILE") && !getenv("HWLOC_SYNTHETIC")) {
+        hwloc_topology_set_cache_types_filter(machine, HWLOC_TYPE_FILTER_KEEP_NONE);
+        hwloc_topology_set_type_filter(machine, HWLOC_OBJ_CORE, HWLOC_TYPE_FILTER_KEEP_NONE);
+    }
     /* Threads may run on CPUs whose own nodes are forbidden, and still need their distances. */
     hwloc_topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     char *xml = NULL;
@@ -229,11 +270,15 @@ static bool can_open_files(void)
     return error != EMFILE && error != ENFILE;
 }
 
-/* Without /sys, hwloc makes up a machine of one node, which all sockets would then be bound to. */
+/* Without /sys, hwloc makes up a machine of one node, which all sockets would then be bound to.
+ * With it, one node is also what is left when the others are the memory of GPUs. */
 static bool is_made_up(const struct oa_topology *topology)
 {
+    char list[32];
     return topology->node_count == 1 &&
-           (topology->nodes[0].capacity == 0 || !oa_numa_is_single_node());
+           (topology->nodes[0].capacity == 0 ||
+            (!oa_numa_is_single_node() &&
+             !oa_read_file("/sys/devices/system/node/has_memory", list, sizeof list)));
 }
 
 static oa_status refuse_discovery(struct oa_complaint *complaint)
@@ -256,7 +301,7 @@ oa_status oa_topology_load(struct oa_topology *topology, const char *xml_path,
     if ((is_here && !can_open_files()) || !discover(machine, xml_path, synthetic))
         status = refuse_discovery(complaint);
     else
-        status = copy_out(machine, topology, complaint);
+        status = copy_out(machine, is_here, topology, complaint);
     if (status == OA_OK && is_here && is_made_up(topology))
         status = oa_complain(complaint, OA_UNAVAILABLE, "hwloc cannot see the nodes in /sys");
     hwloc_topology_destroy(machine);
@@ -280,4 +325,42 @@ unsigned oa_topology_locality(const struct oa_topology *topology, int cpu)
     bool known = cpu >= 0 && (size_t)cpu < topology->cpu_count &&
                  topology->cpu_localities[cpu] != OA_NO_LOCALITY;
     return known ? topology->cpu_localities[cpu] : 0;
+}
+
+enum criterion { BY_LOCALITY, BY_DISTANCE, BY_LATENCY, BY_HEIGHT, CRITERION_COUNT };
+
+/* Smaller is nearer, and zero is unknown. */
+static uint64_t cost(const struct oa_link *link, enum criterion criterion)
+{
+    switch (criterion) {
+    case BY_LOCALITY:
+        return link->local ? 1 : 2;
+    case BY_DISTANCE:
+        return link->distance;
+    case BY_LATENCY:
+        return link->latency;
+    default:
+        return link->height;
+    }
+}
+
+struct oa_nodes oa_nearest_nodes(const struct oa_topology *topology, unsigned locality,
+                                 const struct oa_nodes *nodes)
+{
+    const struct oa_link *row = &topology->links[locality * topology->node_count];
+    struct oa_nodes nearest = *nodes;
+    for (enum criterion criterion = 0; criterion < CRITERION_COUNT; criterion++) {
+        uint64_t least = UINT64_MAX;
+        for (size_t i = 0; i < topology->node_count; i++)
+            if (oa_nodes_has(&nearest, topology->nodes[i].number) &&
+                cost(&row[i], criterion) < least)
+                least = cost(&row[i], criterion);
+        struct oa_nodes farther = {0};
+        for (size_t i = 0; i < topology->node_count && least != 0; i++)
+            if (criterion == BY_LATENCY ? oa_clearly_above(cost(&row[i], criterion), least)
+                                        : cost(&row[i], criterion) > least)
+                oa_nodes_add(&farther, topology->nodes[i].number);
+        oa_nodes_subtract(&nearest, &farther);
+    }
+    return nearest;
 }

@@ -43,4 +43,14 @@ void oa_topology_free(struct oa_topology *topology);
 /* A CPU that came online after the load counts as being in the first locality. */
 unsigned oa_topology_locality(const struct oa_topology *topology, int cpu);
 
+/* Figures of like devices differ a little, so only a lead of more than a tenth counts. */
+static inline bool oa_clearly_above(uint64_t a, uint64_t b)
+{
+    return a > b && a - b > b / 10;
+}
+
+/* Those of NODES that are nearest to LOCALITY. */
+struct oa_nodes oa_nearest_nodes(const struct oa_topology *topology, unsigned locality,
+                                 const struct oa_nodes *nodes);
+
 #endif

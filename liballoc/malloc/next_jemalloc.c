@@ -4,12 +4,14 @@
 
 #include "malloc/next.h"
 #include "malloc/slow.h"
+#include "provider/jemalloc.h"
 
 const bool oa_heap_serves_unasked = false;
 
 /* jemalloc registers its fork handlers at its first call, which must come before ompalloc's. */
 void oa_next_prepare(void)
 {
+    oa_private_jemalloc_register(oa_jemalloc_wrap);
     void *block = oa_next_alloc(1, 1, false);
     if (block)
         oa_next_free(block);

@@ -12,6 +12,8 @@ libcore_la_SOURCES += \
 	liballoc/observe/destination.h \
 	liballoc/observe/launch.c \
 	liballoc/observe/launch.h \
+	liballoc/observe/misses.c \
+	liballoc/observe/misses.h \
 	liballoc/observe/publish.c \
 	liballoc/observe/publish.h \
 	liballoc/observe/report_file.h \

@@ -15,6 +15,7 @@
 #include "base/output.h"
 #include "observe/claim.h"
 #include "observe/destination.h"
+#include "observe/misses.h"
 #include "observe/stack.h"
 #include "observe/survey.h"
 #include "observe/tally.h"
@@ -81,9 +82,11 @@ static int copy_snapshot(int signal, int only_problem)
     struct oa_snapshot *snapshot = oa_snapshot;
     if (may_lock)
         oa_lock(&oa_snapshot_lock);
-    for (uint32_t i = 0; may_lock && only_problem < 0 && i < snapshot->allocator_count; i++)
-        oa_survey_if_at_peak(&snapshot->allocators[i],
-                             oa_stats_level(&snapshot->allocators[i]).live);
+    for (uint32_t i = 0; may_lock && only_problem < 0 && i < snapshot->allocator_count; i++) {
+        struct oa_stats *stats = &snapshot->allocators[i];
+        oa_survey_if_at_peak(stats, oa_stats_level(stats).live);
+        oa_misses_count_live(stats, false);
+    }
     oa_tallies_settle();
     (void)snprintf(snapshot->program, sizeof snapshot->program, "%s",
                    program_invocation_short_name);

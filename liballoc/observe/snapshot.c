@@ -185,7 +185,7 @@ void oa_snapshot_restart(void)
     for (uint32_t i = 1; i < snapshot->site_count; i++) {
         struct oa_site *site = &snapshot->sites[i];
         site->inherited_blocks += site->folded.allocations - site->folded.frees;
-        site->failed = (struct oa_refusals){0};
+        site->failed = site->missed = site->missed_live = (struct oa_refusals){0};
         site->inherited_bytes = site->folded.live;
         site->folded = (struct oa_counts){.live = site->folded.live, .peak = site->folded.live};
     }

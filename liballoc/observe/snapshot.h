@@ -84,6 +84,7 @@ struct oa_site {
     uint32_t asked, served;
     unsigned cause; /* why the first did not serve; they are the same if none did */
     struct oa_refusals failed;
+    struct oa_refusals missed, missed_live; /* see misses.h; the first includes the second */
     struct oa_counts folded, settled;
     int64_t inherited_bytes, inherited_blocks; /* from before a fork */
 };

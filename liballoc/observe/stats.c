@@ -1,4 +1,5 @@
 #include "observe/stats.h"
+#include "observe/misses.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -131,6 +132,7 @@ void oa_stats_close(struct oa_stats *stats, uint64_t handle, oa_pool_list *pools
     if (!is_shared)
         oa_tallies_close(stats);
     oa_survey_if_at_peak(stats, stats->folded.live);
+    oa_misses_count_live(stats, true);
     oa_visit_blocks(pools, count_out, NULL);
     if (!is_shared)
         retire(stats);

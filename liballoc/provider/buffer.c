@@ -4,6 +4,7 @@
 
 #include "base/bits.h"
 #include "machine/system.h"
+#include "provider/demand.h"
 #include "provider/host.h"
 
 static oa_status map(struct oa_provider *self, size_t size, size_t alignment, bool large,
@@ -12,12 +13,12 @@ static oa_status map(struct oa_provider *self, size_t size, size_t alignment, bo
     (void)alignment, (void)large;
     struct oa_host_provider *provider = oa_host_provider(self);
     *base = provider->buffer;
-    return oa_treatment_apply(&provider->treatment, *base, size, self->page_size);
+    return oa_demand_place_region(&provider->policy, *base, size, self->page_size);
 }
 
 static void unmap(struct oa_provider *self, void *base, size_t size)
 {
-    if (oa_host_provider(self)->treatment.pinned)
+    if (oa_host_provider(self)->policy.pinned)
         munlock(base, size);
 }
 

@@ -20,6 +20,7 @@
 #include "base/bits.h"
 #include "base/lock.h"
 #include "machine/system.h"
+#include "provider/demand.h"
 #include "provider/host.h"
 
 static oa_status map(struct oa_provider *self, size_t size, size_t alignment, bool large,
@@ -33,7 +34,7 @@ static oa_status map(struct oa_provider *self, size_t size, size_t alignment, bo
 static void decommit(struct oa_provider *self, void *base, size_t size)
 {
     struct oa_host_provider *provider = oa_host_provider(self);
-    if (provider->treatment.pinned)
+    if (provider->policy.pinned)
         munlock(base, size);
     /* A forked child shares the file, in which its parent's blocks may still be live. A file system
      * that cannot punch holes keeps the space, which is reused all the same. */
@@ -67,7 +68,7 @@ static oa_status commit(struct oa_provider *self, void *base, size_t size, enum 
     struct oa_host_provider *provider = oa_host_provider(self);
     oa_status status = OA_SPACE_FULL;
     if (reserve_blocks(provider->file.descriptor, (size_t)((char *)base - provider->buffer), size))
-        status = oa_treatment_apply(&provider->treatment, base, size, self->page_size);
+        status = oa_demand_place_region(&provider->policy, base, size, self->page_size);
     if (status != OA_OK)
         decommit(self, base, size);
     return status;

@@ -6,12 +6,18 @@
 
 #include "base/message.h"
 #include "machine/system.h"
-#include "provider/treatment.h"
+#include "provider/page_policy.h"
 
 struct oa_host_provider {
     struct oa_provider base;
-    struct oa_treatment treatment;
+    struct oa_page_policy policy;
     char *buffer; /* the single region, if there is one */
+
+    /* Of anonymous memory: its own table, and how a region is mapped before it gets its policy. */
+    struct oa_provider_operations operations;
+    oa_status (*map)(struct oa_provider *self, size_t size, size_t alignment, bool large,
+                     void **base);
+
     union {
         struct {
             int descriptor;
@@ -42,14 +48,14 @@ static inline struct oa_provider oa_scarce_provider(const struct oa_provider_ope
                                 .retain_limit = SIZE_MAX};
 }
 
-/* The functions below take a record in which only the treatment is filled in. */
+/* The functions below take a record in which only the policy is filled in. */
 
 /* Anonymous pages, on the nodes that hwloc chose. */
 void oa_pages_open(struct oa_host_provider *provider);
 
-/* Their commit and decommit operations, which suit any private anonymous memory. */
-oa_status oa_pages_commit(struct oa_provider *self, void *base, size_t size, enum oa_use use);
-void oa_pages_decommit(struct oa_provider *self, void *base, size_t size);
+/* Any private anonymous memory, given the map and unmap operations in MAPPING. */
+void oa_anonymous_open(struct oa_host_provider *provider,
+                       const struct oa_provider_operations *mapping);
 
 /* Pages from the kernel's hugetlb pool. */
 void oa_huge_pages_open(struct oa_host_provider *provider);

@@ -4,6 +4,7 @@
 
 #include "base/bits.h"
 #include "machine/system.h"
+#include "provider/demand.h"
 #include "provider/host.h"
 
 static oa_status map(struct oa_provider *self, size_t size, size_t alignment, bool large,
@@ -25,7 +26,7 @@ static oa_status map(struct oa_provider *self, size_t size, size_t alignment, bo
         return OA_SPACE_FULL;
     oa_status status =
         oa_gap_to_alignment(*base, alignment) == 0
-            ? oa_treatment_apply(&oa_host_provider(self)->treatment, *base, size, huge)
+            ? oa_demand_place_region(&oa_host_provider(self)->policy, *base, size, huge)
             : OA_OUT_OF_MEMORY;
     /* Under a cpuset the reservation is no promise, and a later touch would raise SIGBUS. */
     if (status == OA_OK)

@@ -21,6 +21,7 @@ struct arena {
 
 struct wrapper {
     struct oa_provider base;
+    struct oa_provider_operations operations;
     struct oa_provider *inner;
     bool decays;
     struct arena arenas[2]; /* for small and for large blocks, as only those get huge pages */
@@ -99,6 +100,30 @@ static void decommit(struct oa_provider *self, void *base, size_t size)
     inner->operations->decommit(inner, base, size);
 }
 
+static bool reuse(struct oa_provider *self, void *base, size_t size, enum oa_use use)
+{
+    struct oa_provider *inner = ((struct wrapper *)self)->inner;
+    return inner->operations->reuse(inner, base, size, use);
+}
+
+static bool release(struct oa_provider *self, void *base, size_t size)
+{
+    struct oa_provider *inner = ((struct wrapper *)self)->inner;
+    return inner->operations->release(inner, base, size);
+}
+
+static oa_status resize(struct oa_provider *self, void *base, size_t old_size, size_t new_size)
+{
+    struct oa_provider *inner = ((struct wrapper *)self)->inner;
+    return inner->operations->resize(inner, base, old_size, new_size);
+}
+
+static size_t shortfall(struct oa_provider *self, size_t size)
+{
+    struct oa_provider *inner = ((struct wrapper *)self)->inner;
+    return inner->operations->shortfall(inner, size);
+}
+
 /* Memory that jemalloc has kept may hold old data. Giving its pages back clears them without
  * making them resident, as a large calloc must; glibc does so from the same size on. */
 static oa_status clear(const struct oa_provider *self, void *base, size_t size)
@@ -130,10 +155,8 @@ static bool create_arena(struct arena *arena, struct oa_provider *inner, bool la
     return true;
 }
 
-struct oa_provider *oa_private_jemalloc_wrap(struct oa_provider *inner)
+struct oa_provider *oa_jemalloc_wrap(struct oa_provider *inner)
 {
-    static const struct oa_provider_operations operations = {
-        .map = map, .unmap = unmap, .commit = commit, .decommit = decommit};
     struct wrapper *wrapper = mallocx(sizeof *wrapper, 0);
     if (!wrapper)
         return NULL;
@@ -144,8 +167,17 @@ struct oa_provider *oa_private_jemalloc_wrap(struct oa_provider *inner)
         return NULL;
     }
     wrapper->base = *inner;
-    wrapper->base.operations = &operations;
     wrapper->base.anonymous = false;
+    wrapper->base.operations = &wrapper->operations;
+    wrapper->operations = (struct oa_provider_operations){
+        .map = map,
+        .unmap = unmap,
+        .commit = commit,
+        .decommit = decommit,
+        .reuse = inner->operations->reuse ? reuse : NULL,
+        .release = inner->operations->release ? release : NULL,
+        .resize = inner->operations->resize ? resize : NULL,
+        .shortfall = inner->operations->shortfall ? shortfall : NULL};
     wrapper->inner = inner;
     wrapper->decays = !inner->scarce && inner->fresh_from == SIZE_MAX;
     if (wrapper->decays) {

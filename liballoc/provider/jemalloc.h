@@ -6,7 +6,11 @@
 #include "provider/provider.h"
 
 /* A provider whose regions come from arenas that get their pages from INNER, or NULL. It lasts as
- * long as the process. Private to the two libraries of one version. */
-OA_PUBLIC struct oa_provider *oa_private_jemalloc_wrap(struct oa_provider *inner);
+ * long as the process. */
+typedef struct oa_provider *oa_provider_wrapper(struct oa_provider *inner);
+oa_provider_wrapper oa_jemalloc_wrap;
+
+/* libompalloc.so's side, which is private to the two libraries of one version. */
+OA_PUBLIC void oa_private_jemalloc_register(oa_provider_wrapper *wrap);
 
 #endif

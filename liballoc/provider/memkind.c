@@ -1,6 +1,6 @@
 /* memkind binds its HBW and DAX KMEM kinds strictly, so touching a block on a full node gets the
  * process killed. Its regions are therefore taken untouched, and committed as all host memory is
- * (treatment.h), which replaces that policy. */
+ * (anonymous.c), which replaces that policy. */
 #include "provider/memkind.h"
 
 #include <dlfcn.h>
@@ -13,6 +13,7 @@
 #include "base/bits.h"
 #include "machine/numa.h"
 #include "machine/system.h"
+#include "provider/demand.h"
 
 static struct calls {
     memkind_t kinds[OA_MEMKIND_HUGETLB + 1];
@@ -89,14 +90,15 @@ static oa_status map_pages(struct oa_provider *self, size_t size, size_t alignme
         return OA_OUT_OF_MEMORY;
     /* Another user of the kind may have left data there. */
     oa_discard_pages(*base, size);
-    oa_advise_huge_pages(*base, size, large);
+    if (!large || (self->resident && !self->spread))
+        oa_advise_huge_pages(*base, size, large);
     return OA_OK;
 }
 
 static void unmap_pages(struct oa_provider *self, void *base, size_t size)
 {
     memkind_t kind = oa_host_provider(self)->memkind.kind;
-    oa_pages_decommit(self, base, size);
+    self->operations->decommit(self, base, size);
     /* In the other kinds, the policy that is left still names one of the kind's nodes. */
     if (kind == memkind.kinds[OA_MEMKIND_DEFAULT])
         oa_numa_forget_policy(base, size);
@@ -119,7 +121,7 @@ static oa_status map_whole(struct oa_provider *self, size_t size, size_t alignme
     size = oa_round_up(size, unit);
     if (memkind.posix_memalign(provider->memkind.kind, base, oa_max(alignment, unit), size) != 0)
         return OA_SPACE_FULL;
-    oa_status status = oa_treatment_apply(&provider->treatment, *base, size, unit);
+    oa_status status = oa_demand_place_region(&provider->policy, *base, size, unit);
     /* As in huge_pages.c. A file has its disk blocks already. */
     if (status == OA_OK && !provider->memkind.is_file)
         status = oa_populate(*base, size);
@@ -137,7 +139,7 @@ static bool belongs_to_parent(const struct oa_host_provider *provider)
 static void unmap_whole(struct oa_provider *self, void *base, size_t size)
 {
     struct oa_host_provider *provider = oa_host_provider(self);
-    if (provider->treatment.pinned)
+    if (provider->policy.pinned)
         munlock(base, oa_round_up(size, unit_of(provider)));
     if (!belongs_to_parent(provider))
         memkind.free(provider->memkind.kind, base);
@@ -161,18 +163,14 @@ static void open_whole(struct oa_host_provider *provider)
 oa_status oa_memkind_open(struct oa_host_provider *provider, enum oa_memkind kind)
 {
     static const struct oa_provider_operations operations = {.map = map_pages,
-                                                             .unmap = unmap_pages,
-                                                             .commit = oa_pages_commit,
-                                                             .decommit = oa_pages_decommit};
+                                                             .unmap = unmap_pages};
     if (oa_memkind_absence())
         return OA_UNAVAILABLE;
     provider->memkind.kind = memkind.kinds[kind];
-    if (kind == OA_MEMKIND_HUGETLB) {
+    if (kind == OA_MEMKIND_HUGETLB)
         open_whole(provider);
-    } else {
-        oa_treatment_describe(&provider->treatment, &provider->base);
-        provider->base.operations = &operations;
-    }
+    else
+        oa_anonymous_open(provider, &operations);
     return OA_OK;
 }
 

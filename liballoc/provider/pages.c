@@ -31,27 +31,8 @@ static void unmap(struct oa_provider *self, void *base, size_t size)
     oa_neighbourhood_unmap(base, size);
 }
 
-oa_status oa_pages_commit(struct oa_provider *self, void *base, size_t size, enum oa_use use)
-{
-    (void)use;
-    return oa_treatment_commit(&oa_host_provider(self)->treatment, base, size);
-}
-
-void oa_pages_decommit(struct oa_provider *self, void *base, size_t size)
-{
-    oa_treatment_decommit(&oa_host_provider(self)->treatment, base, size);
-}
-
 void oa_pages_open(struct oa_host_provider *provider)
 {
-    static const struct oa_provider_operations plain = {.map = map,
-                                                        .unmap = unmap,
-                                                        .decommit = oa_pages_decommit},
-                                               treated = {.map = map,
-                                                          .unmap = unmap,
-                                                          .commit = oa_pages_commit,
-                                                          .decommit = oa_pages_decommit};
-    oa_treatment_describe(&provider->treatment, &provider->base);
+    oa_anonymous_open(provider, &(struct oa_provider_operations){.map = map, .unmap = unmap});
     provider->base.anonymous = true;
-    provider->base.operations = provider->base.scarce ? &treated : &plain;
 }

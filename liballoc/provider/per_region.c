@@ -25,7 +25,7 @@ struct oa_provider *oa_per_region_wrap(struct oa_per_region_provider *record,
                                        struct oa_provider *inner)
 {
     static const struct oa_provider_operations operations = {.map = map, .unmap = unmap};
-    if (!inner->operations->commit || inner->fresh_from == 0)
+    if (!inner->operations->commit || inner->spread)
         return inner;
     record->inner = inner;
     record->base =

@@ -15,6 +15,7 @@
 /* The usual retain_limit for host memory whose regions are kept. */
 #define OA_KEPT_ON_HOST ((size_t)1 << 30)
 
+struct oa_page_policy;
 struct oa_provider;
 
 /* What a range is wanted for. A provider may place the two differently. */
@@ -115,6 +116,9 @@ struct oa_provider {
 
     /* The CPU must not read or write the memory. */
     bool unreachable;
+
+    /* For the layers above the heap: the policy of blocks that may miss their nodes, or NULL. */
+    const struct oa_page_policy *preference;
 
     /* For gpu/ and the layers above it: the GPU whose driver gives the memory, or NULL. */
     const struct oa_gpu *gpu;

@@ -59,6 +59,7 @@ CASE(a_wrong_provider_is_ignored, .variable = "OMPALLOC_PROVIDER=tcmalloc")
 
 CASE(jemalloc_needs_its_library, .variable = "OMPALLOC_PROVIDER=jemalloc")
 {
+    CHECK(oa_alloc(1, oa_default_mem_alloc) && oa_alloc(1, oa_high_bw_mem_alloc));
     EXPECT_MESSAGE("libompalloc-jemalloc.so");
     expect_working_allocators();
 }

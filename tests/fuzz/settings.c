@@ -1,7 +1,7 @@
 /* The values of the other variables: sizes and counts, lists of nodes, and providers. */
 #include <math.h>
 
-#include "allocator/plan.h"
+#include "allocator/providers.h"
 #include "fuzz.h"
 #include "machine/nodes.h"
 

@@ -21,7 +21,7 @@ CASE(each_fallback_has_its_way)
     int status;
     move_to_socket(0);
     occupy(HBM(0), 96 * MIB);
-    TAKE_ON(ALL_DRAM, 40 * MIB, omp_high_bw_mem_alloc);
+    TAKE_ON(ALL_DRAM, 40 * MIB, MAKE_IN(omp_high_bw_mem_space, PINNED));
     EXPECT_MESSAGE("full");
     CHECK(is_aligned(TAKE_ON(CXL, 40 * MIB, slow), 8 * MIB));
     IN_CHILD (status)

@@ -2,20 +2,11 @@
  * binding. */
 #include <errno.h>
 #include <linux/mempolicy.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "jobs.h"
 #include "placed.h"
-
-static void join_cpuset(const char *cpus, const char *nodes)
-{
-    write_file("/sys/fs/cgroup/cgroup.subtree_control", "+cpuset");
-    CHECK(mkdir("/sys/fs/cgroup/job", 0755) == 0 || errno == EEXIST);
-    write_file("/sys/fs/cgroup/job/cpuset.cpus", cpus);
-    write_file("/sys/fs/cgroup/job/cpuset.mems", nodes);
-    write_file("/sys/fs/cgroup/job/cgroup.procs", "0");
-}
 
 static void confine_to_socket_one(void)
 {
@@ -75,6 +66,25 @@ CASE(numactl_with_cpus_alone, .launcher = "numactl --physcpubind=3")
     EXPECT_SERVES_FROM(CXL, omp_large_cap_mem_alloc);
 }
 
+CASE(a_rank_bound_to_a_socket_spreads_within_it, .launcher = "numactl --cpunodebind=1")
+{
+    EXPECT_SERVES_FROM(HBM(1), MAKE_IN(omp_high_bw_mem_space, PARTITION(blocked)));
+    EXPECT_SERVES_FROM(HBM(1), MAKE_IN(omp_high_bw_mem_space, PARTITION(interleaved), OR_NULL));
+    EXPECT_SERVES_FROM(DRAM(1), MAKE(PARTITION(interleaved)));
+    /* A thread that leaves the socket all the same gets the memory that it is near. */
+    move_to_socket(0);
+    EXPECT_SERVES_FROM(HBM(0), omp_high_bw_mem_alloc);
+}
+
+CASE(a_thread_that_binds_itself_does_not_narrow_the_process, .variable = "OMP_PROC_BIND=true")
+{
+    move_to_socket(0);
+    CHECK(syscall(SYS_set_mempolicy, MPOL_BIND, &(long){DRAM(0)}, 64) == 0);
+    EXPECT_SERVES_FROM(HBM(0), strict_hbm());
+    EXPECT_BLOCKED(ALL_HBM, omp_alloc(8 * MIB, MAKE_IN(omp_high_bw_mem_space, PARTITION(blocked))),
+                   8 * MIB);
+}
+
 CASE(default_memory_follows_the_process_policy, .launcher = "numactl --preferred=4")
 {
     move_to_socket(0);
@@ -94,14 +104,9 @@ CASE(a_binding_by_position, .prepare = bind_by_position)
     EXPECT_SERVES_FROM(HBM(1), strict_hbm());
 }
 
-/* As a batch system does, with the limit on the job and the process in a step below it. */
 static void confine_to_64_mib(void)
 {
-    write_file("/sys/fs/cgroup/cgroup.subtree_control", "+memory");
-    CHECK(mkdir("/sys/fs/cgroup/small", 0755) == 0 || errno == EEXIST);
-    CHECK(mkdir("/sys/fs/cgroup/small/step", 0755) == 0 || errno == EEXIST);
-    write_file("/sys/fs/cgroup/small/memory.max", "64M");
-    write_file("/sys/fs/cgroup/small/step/cgroup.procs", "0");
+    join_job("64M");
 }
 
 CASE(a_cgroups_memory_limit_fills_a_tier, .prepare = confine_to_64_mib)

@@ -32,6 +32,25 @@ int join_socket(void)
     return omp_get_thread_num();
 }
 
+size_t bytes_on(unsigned nodes, const void *block, size_t size)
+{
+    size_t bytes = 0;
+    CHECK(block);
+    for (const char *at = block, *end = at + size; at < end;) {
+        const char *pages[BATCH + 1];
+        int found[BATCH];
+        size_t count = 0;
+        for (; count < BATCH && at < end; at += PAGE - (uintptr_t)at % PAGE)
+            pages[count++] = at;
+        pages[count] = at < end ? at : end;
+        CHECK(syscall(SYS_move_pages, 0, count, pages, NULL, found, 0) == 0);
+        for (size_t i = 0; i < count; i++)
+            if (found[i] >= 0 && (nodes >> found[i] & 1))
+                bytes += (size_t)(pages[i + 1] - pages[i]);
+    }
+    return bytes;
+}
+
 static struct tally count_pages(const char *file, int line, char *block, size_t size)
 {
     struct tally tally = {0};

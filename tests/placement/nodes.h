@@ -10,6 +10,7 @@
 #define ALL_DRAM (DRAM(0) | DRAM(1))
 #define ALL_HBM (HBM(0) | HBM(1))
 #define CXL 16U
+#define ANY_NODE 31U
 
 /* Binds the calling thread to one CPU of the socket. */
 void move_to_socket(int socket);
@@ -20,6 +21,9 @@ void move_to_socket(int socket);
     _Pragma("omp parallel num_threads(2)") for (int(socket) = join_socket(); (socket) >= 0;        \
                                                 (socket) = -1)
 int join_socket(void);
+
+/* The bytes of a block that are resident on these nodes. It touches nothing. */
+size_t bytes_on(unsigned nodes, const void *block, size_t size);
 
 /* Each of these first writes to every page, and keeps the contents. */
 

@@ -14,9 +14,9 @@ CASE(predefined_allocators)
     }
 }
 
-CASE(the_allocating_thread_decides_whoever_touches_first)
+CASE(the_allocating_thread_decides_for_a_demand_and_for_nearest)
 {
-    const handle allocators[] = {omp_high_bw_mem_alloc, omp_low_lat_mem_alloc,
+    const handle allocators[] = {strict_hbm(), MAKE_IN(omp_high_bw_mem_space, PARTITION(nearest)),
                                  MAKE(PARTITION(nearest))};
     for (size_t i = 0; i < COUNT(allocators); i++) {
         EACH_SIZE (size) {
@@ -24,7 +24,7 @@ CASE(the_allocating_thread_decides_whoever_touches_first)
             ON_EACH_SOCKET (socket)
                 blocks[socket] = omp_alloc(size, allocators[i]);
             ON_EACH_SOCKET (socket)
-                EXPECT_ON(i == 0 ? HBM(!socket) : DRAM(!socket), blocks[!socket], size);
+                EXPECT_ON(i < 2 ? HBM(!socket) : DRAM(!socket), blocks[!socket], size);
         }
     }
 }

@@ -67,7 +67,7 @@ CASE(a_move_to_a_full_space_leaves_the_pages)
 CASE(after_a_failed_move_the_pages_serve_their_own_space_again)
 {
     move_to_socket(0);
-    void *fast = oa_alloc(100 * MIB, oa_high_bw_mem_alloc);
+    void *fast = oa_alloc(100 * MIB, CREATE(OA_SPACE_HIGH_BW, NO_FALLBACK));
     void *block = fill(oa_alloc(32 * MIB, oa_large_cap_mem_alloc), MIB, 0);
     CHECK(oa_move(block, OA_SPACE_HIGH_BW) == OA_SPACE_FULL && is_intact(block, MIB, 0));
     oa_free(block);
@@ -111,9 +111,13 @@ CASE(a_small_block_tells_only_its_own_bytes)
 
 CASE(parts_of_a_given_size_take_turns)
 {
-    for (size_t part = 12 * KIB; part < 8 * MIB; part *= 16) {
-        char *block = oa_alloc(4 * part, CREATE(OA_SPACE_HIGH_BW, {OA_TRAIT_PART_SIZE, part},
-                                                {OA_TRAIT_PARTITION, OA_PARTITION_INTERLEAVED}));
+    for (size_t turn = 0; turn < 6; turn++) {
+        size_t part = 12 * KIB << turn / 2 * 4;
+        char *block = oa_alloc(
+            4 * part,
+            CREATE(OA_SPACE_HIGH_BW, {OA_TRAIT_PART_SIZE, part},
+                   {OA_TRAIT_FALLBACK, turn % 2 ? OA_FALLBACK_NULL : OA_FALLBACK_DEFAULT_MEM},
+                   {OA_TRAIT_PARTITION, OA_PARTITION_INTERLEAVED}));
         for (size_t i = 0; i < 4; i++)
             EXPECT_ON(HBM(i % 2), block + i * part, part);
     }

@@ -33,6 +33,7 @@ tests_unit_provider_all_LDADD = $(UNIT_LIBS)
 tests_unit_provider_all_SOURCES = tests/unit/provider/contract.c tests/unit/provider/subjects.c \
 	tests/unit/provider/subjects.h
 if WITH_JEMALLOC
+tests_unit_provider_all_CPPFLAGS += -DWITH_JEMALLOC
 tests_unit_provider_all_LDADD += -ljemalloc
 tests_unit_provider_all_SOURCES += liballoc/provider/jemalloc.c
 endif

@@ -158,6 +158,31 @@ static json_t *finding_for_miss(json_t *report, json_t *site)
                    detail, advice_for(cause, allocator, space));
 }
 
+static json_t *finding_for_missed_pages(json_t *report, json_t *site)
+{
+    if (count_of(site, "missed_bytes") == 0)
+        return NULL;
+    json_t *allocator = row_named(list_of(report, "allocators"), text_of(site, "served"));
+    json_t *space = row_named(list_of(report, "spaces"), text_of(allocator, "space"));
+    json_t *stack = list_of(site, "stack");
+    json_t *detail = json_sprintf(
+        "That much of %s from %s went to default memory, because %s. This line held up to %s.",
+        plural(count_of(site, "missed_blocks"), "block").text, text_of(site, "served"),
+        cause_in_words("space_full"), size_in_words(count_of(site, "peak_bytes")).text);
+    if (json_array_size(stack) > 1)
+        add_stack(detail, "The call is at", stack);
+    return finding("fallback", "warning",
+                   json_sprintf("%s: %s missed %s memory", place_of(stack).text,
+                                size_in_words(count_of(site, "missed_bytes")).text,
+                                text_of(allocator, "space")),
+                   detail,
+                   json_sprintf("%s has %s in all, and pages get it in the order in which they are "
+                                "first written. Keep only the hottest arrays there, or fill those "
+                                "first.",
+                                text_of(allocator, "space"),
+                                size_in_words(count_of(space, "size_bytes")).text));
+}
+
 /* ---- The rest ---- */
 
 static json_t *finding_for_leak(json_t *report, json_t *site)
@@ -289,6 +314,7 @@ void add_findings(json_t *report)
     json_object_set_new(report, "findings", json_array());
     collect(report, list_of(report, "problems"), finding_for_row, MOST_PROBLEMS);
     collect(report, list_of(report, "sites"), finding_for_miss, MOST_OF_A_KIND);
+    collect(report, list_of(report, "sites"), finding_for_missed_pages, MOST_OF_A_KIND);
     collect(report, list_of(report, "variables"), finding_for_copies, MOST_OF_A_KIND);
     collect(report, by_leaks, finding_for_leak, MOST_LEAKS);
     collect(report, list_of(report, "allocators"), finding_for_untouched, MOST_OF_A_KIND);

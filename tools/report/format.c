@@ -6,7 +6,8 @@
 #include "observe/report_file.h"
 #include "values.h"
 
-enum type { TEXT, COUNT, OPTIONAL_COUNT, FLAG, RECORD, STACK, SERIES, ROWS };
+/* A LATER_COUNT is one that older files lack. It is then zero. */
+enum type { TEXT, COUNT, LATER_COUNT, OPTIONAL_COUNT, FLAG, RECORD, STACK, SERIES, ROWS };
 
 /* Rows with the same keys become one. */
 enum rule { KEY, FIRST, SUM, MOST };
@@ -58,7 +59,8 @@ FIELDS(allocator, FIELD("name", TEXT, KEY), FIELD("space", TEXT, KEY),
 FIELDS(site, {"stack", STACK, KEY, frame}, FIELD("asked", TEXT, KEY), FIELD("served", TEXT, KEY),
        FIELD("cause", TEXT, KEY), FIELD("peak_bytes", COUNT, SUM), FIELD("allocations", COUNT, SUM),
        FIELD("leaked_bytes", COUNT, SUM), FIELD("leaked_blocks", COUNT, SUM),
-       FIELD("failures", COUNT, SUM), FIELD("failed_bytes", COUNT, SUM));
+       FIELD("failures", COUNT, SUM), FIELD("failed_bytes", COUNT, SUM),
+       FIELD("missed_blocks", LATER_COUNT, SUM), FIELD("missed_bytes", LATER_COUNT, SUM));
 
 FIELDS(variable, FIELD("name", TEXT, KEY), FIELD("file", TEXT, KEY), FIELD("line", COUNT, KEY),
        FIELD("device", COUNT, KEY), FIELD("largest_bytes", COUNT, MOST),
@@ -135,6 +137,8 @@ static json_t *checked_value(json_t *value, const struct field *field,
                    : NULL;
     case OPTIONAL_COUNT:
         return json_is_null(value) ? value : checked_count(value);
+    case LATER_COUNT:
+        return value ? checked_count(value) : json_integer(0);
     case COUNT:
         return checked_count(value);
     case FLAG:
@@ -154,6 +158,7 @@ static json_t *checked_record(json_t *record, const struct field *fields, const 
 {
     static const char *const wanted[] = {[TEXT] = "text of at most 512 bytes",
                                          [COUNT] = "a whole number from 0 on",
+                                         [LATER_COUNT] = "a whole number from 0 on",
                                          [OPTIONAL_COUNT] = "null or a whole number from 0 on",
                                          [FLAG] = "true or false",
                                          [RECORD] = "an object",

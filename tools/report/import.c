@@ -170,6 +170,8 @@ static json_t *site_of(const struct oa_snapshot *snapshot, json_t *names,
     set_count(row, "leaked_blocks", leaks ? blocks : 0);
     set_count(row, "failures", site->failed.count);
     set_count(row, "failed_bytes", site->failed.bytes);
+    set_count(row, "missed_blocks", site->missed.count);
+    set_count(row, "missed_bytes", site->missed.bytes);
     return row;
 }
 

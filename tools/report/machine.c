@@ -8,21 +8,21 @@ enum { DEFAULT, HIGH_BW, LOW_LAT, LARGE_CAP, TIER_COUNT };
 
 struct machine {
     struct oa_topology topology;
-    struct oa_plan plans[TIER_COUNT];
+    struct oa_tier tiers[TIER_COUNT];
 };
 
-static bool is_ordinary(const struct machine *machine, const struct oa_plan *plan)
+static bool is_ordinary(const struct machine *machine, const struct oa_tier *tier)
 {
-    return oa_nodes_equal(&plan->tier.nodes, &machine->plans[DEFAULT].tier.nodes);
+    return oa_nodes_equal(&tier->nodes, &machine->tiers[DEFAULT].nodes);
 }
 
 static json_t *node_of(const struct machine *machine, const struct oa_node *node)
 {
     const char *kind = kind_of(node);
-    for (int tier = TIER_COUNT - 1; node->kind[0] == '\0' && !node->ordinary && tier > DEFAULT;
-         tier--)
-        if (oa_nodes_has(&machine->plans[tier].tier.nodes, node->number))
-            kind = oa_space_name(machine->plans[tier].space);
+    for (int index = TIER_COUNT - 1; node->kind[0] == '\0' && !node->ordinary && index > DEFAULT;
+         index--)
+        if (oa_nodes_has(&machine->tiers[index].nodes, node->number))
+            kind = oa_space_name(machine->tiers[index].space);
     return json_pack("{si so sI}", "number", node->number, "kind", text_from(kind), "size_bytes",
                      (json_int_t)node->capacity);
 }
@@ -36,20 +36,20 @@ static json_t *limit_of(const struct oa_snapshot *snapshot, uint32_t tier)
 }
 
 static json_t *space_of(const struct machine *machine, const struct oa_snapshot *snapshot,
-                        uint32_t tier)
+                        uint32_t index)
 {
-    const struct oa_tier_line *line = &snapshot->tiers[tier];
-    const struct oa_plan *plan = NULL;
+    const struct oa_tier_line *line = &snapshot->tiers[index];
+    const struct oa_tier *tier = NULL;
     for (size_t i = 0; i < TIER_COUNT && machine->topology.node_count > 0; i++)
-        if (strcmp(oa_space_name(machine->plans[i].space), line->space) == 0)
-            plan = &machine->plans[i];
+        if (strcmp(oa_space_name(machine->tiers[i].space), line->space) == 0)
+            tier = &machine->tiers[i];
     json_t *row = json_pack(
         "{ss ss si sb so so}", "name", line->space, "nodes",
-        plan ? oa_nodes_show(&plan->tier.nodes).text : "", "size_bytes", 0, "ordinary",
-        plan && is_ordinary(machine, plan), "limit_bytes", limit_of(snapshot, tier), "history",
+        tier ? oa_nodes_show(&tier->nodes).text : "", "size_bytes", 0, "ordinary",
+        tier && is_ordinary(machine, tier), "limit_bytes", limit_of(snapshot, index), "history",
         history_of(snapshot->interval / 1000000, line->moments, snapshot->moment_count));
-    for (size_t i = 0; plan && i < machine->topology.node_count; i++)
-        if (oa_nodes_has(&plan->tier.nodes, machine->topology.nodes[i].number))
+    for (size_t i = 0; tier && i < machine->topology.node_count; i++)
+        if (oa_nodes_has(&tier->nodes, machine->topology.nodes[i].number))
             add_count(row, "size_bytes", (int64_t)machine->topology.nodes[i].capacity);
     return row;
 }
@@ -64,7 +64,7 @@ void import_machine(json_t *report, const struct oa_snapshot *snapshot)
     if (oa_topology_load(&machine.topology, NULL, NULL, &unused) != OA_OK)
         machine.topology.node_count = 0;
     for (size_t i = 0; i < TIER_COUNT && machine.topology.node_count > 0; i++)
-        machine.plans[i] = oa_plan_for(&machine.topology, true, spaces[i], OA_PROVIDER_ANY);
+        machine.tiers[i] = oa_space_tier(&machine.topology, true, spaces[i], OA_PROVIDER_ANY);
     json_t *nodes = json_array(), *used = json_array();
     for (size_t i = 0; i < machine.topology.node_count; i++)
         json_array_append_new(nodes, node_of(&machine, &machine.topology.nodes[i]));

@@ -69,6 +69,40 @@ TEST(hbm_alone)
     expect_uniform(MACHINE(FOUR_SOCKETS, {HBM("0-3"), CALLED("0-3", "HBM")}), "0-3: 0 1 2 3");
 }
 
+/* Node 1 is all that the second socket has. */
+TEST(a_socket_with_only_hbm)
+{
+    const struct rating ways[][4] = {{DRAM("0"), HBM("1-2"), {"3", 0, 0, "GPUMemory", 0}},
+                                     {CALLED("1-2", "HBM"), CALLED("3", "GPUMemory")}};
+    for (size_t i = 0; i < COUNT(ways); i++) {
+        const struct oa_topology *machine =
+            MACHINE(TWO_TIERS, {ways[i][0], ways[i][1], ways[i][2]});
+        EXPECT_SPACE(machine, HIGH_BW, "1-2: 2 1");
+        EXPECT_SPACE(machine, DEFAULT, "0-1: 0 1");
+        assert_false(oa_tier_of(machine, OA_SPACE_HIGH_BW).is_ordinary);
+        assert_true(oa_tier_of(machine, OA_SPACE_LOW_LAT).is_ordinary);
+    }
+}
+
+TEST(cxl_memory_is_not_ordinary_on_a_socket_with_only_hbm)
+{
+    const struct oa_topology *machine =
+        MACHINE(TWO_TIERS, {{"0-1", 400000, 110, "HBM", 0}, {"2-3", 30000, 250, NULL, 256}});
+    EXPECT_SPACE(machine, DEFAULT, "0-1: 0 1");
+    EXPECT_SPACE(machine, LARGE_CAP, "2-3: 2 3");
+}
+
+/* As lstopo records AMD's NPS modes, Kunpeng and Knights Landing. */
+TEST(nodes_under_caches_and_cores)
+{
+    expect_uniform(MACHINE("pack:2 l3:2 [numa(memory=32GiB)] pu:1"), "0-3: 0 1 2 3");
+    expect_uniform(MACHINE("pack:2 core:2 [numa(memory=32GiB)] pu:1"), "0-3: 0 1 2 3");
+    EXPECT_SPACE(
+        MACHINE("pack:1 l2:2 [numa(memory=64GiB indexes=0,2,1,3)] [numa(memory=4GiB)] pu:1",
+                {CALLED("2-3", "MCDRAM")}),
+        HIGH_BW, "2-3: 2 3");
+}
+
 TEST(sub_numa_clusters_with_hbm)
 {
     const struct oa_topology *machine = MACHINE(

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include "allocator/handles.h"
-#include "allocator/route.h"
+#include "allocator/placement.h"
 #include "allocator/traits.h"
 #include "unit/unit.h"
 
@@ -117,8 +117,8 @@ oa_allocator create_unreachable_allocator(struct unreachable kind, size_t pool_s
     descriptor.pool_size = pool_size;
     descriptor.fallback = OA_FALLBACK_NULL;
     oa_allocator allocator;
-    struct oa_route *route = oa_route_create_private(&provider, false);
-    CHECK(route && oa_handle_create(&descriptor, route, &allocator) == OA_OK);
+    struct oa_placement *placement = oa_placement_create(&provider, false);
+    CHECK(placement && oa_handle_create(&descriptor, placement, &allocator) == OA_OK);
     return allocator;
 }
 

@@ -6,10 +6,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "allocator/plan.h"
+#include "allocator/providers.h"
 #include "base/bits.h"
 #include "gpu/provider.h"
 #include "machine/numa.h"
+#include "provider/jemalloc.h"
 #include "unit/unit.h"
 
 enum { MOST_SUBJECTS = 40, MOST_OPENINGS = 256 };
@@ -53,7 +54,7 @@ static int node_to_place_on(void)
     if (node == (int)own && oa_nodes_count(&allowed) > 1)
         node = oa_nodes_at(&allowed, 1);
     void *page = oa_map_pages(oa_page_size(), 1);
-    bool may_bind = oa_numa_prefer(page, oa_page_size(), node) == OA_OK &&
+    bool may_bind = oa_numa_set_rule(page, oa_page_size(), oa_numa_prefer(node)) == OA_OK &&
                     oa_numa_locate(page, 1, &(int){0}) == OA_OK;
     oa_unmap_pages(page, oa_page_size());
     return may_bind ? node : -1;
@@ -89,6 +90,9 @@ void each_subject(void (*visit)(struct subject *subject))
     for (enum oa_gpu_driver driver = 0; wanted && driver <= OA_GPU_HSA; driver++)
         if (strcmp(wanted, oa_gpu_driver_name(driver)) == 0)
             each_gpu_subject(visit, oa_driver_gpu(driver, 0));
+#ifdef WITH_JEMALLOC
+    oa_private_jemalloc_register(oa_jemalloc_wrap);
+#endif
     int node = node_to_place_on();
     for (const struct origin *origin = origins; origin < origins + COUNT(origins); origin++) {
         if (oa_provider_absence(origin->provider) ||
@@ -128,10 +132,10 @@ int open_subject(void **state)
     const struct origin *origin = subject->origin;
     struct oa_host_provider *record = &records[count++];
     struct oa_complaint complaint;
-    record->treatment.pinned = subject->pinned;
+    record->policy.pinned = subject->pinned;
     if (subject->node >= 0) {
-        record->treatment.layout = OA_LAYOUT_FILL;
-        oa_nodes_add(&record->treatment.nodes, subject->node);
+        record->policy.layout = OA_LAYOUT_NEAR;
+        record->policy.nodes = record->policy.reach = oa_nodes_of_one(subject->node);
     }
     subject->provider = &record->base;
     if (origin->memory == BUFFER)
@@ -140,10 +144,8 @@ int open_subject(void **state)
         return origin->provider == OA_PROVIDER_MEMKIND
                    ? !oa_memkind_open_file(record, ".", 32 * MIB)
                    : oa_file_open(record, ".", 3 * MIB, &complaint) != OA_OK;
-    struct oa_plan plan = {.provider = origin->provider,
-                           .kind =
-                               origin->memory == PAGES ? OA_MEMKIND_DEFAULT : OA_MEMKIND_HUGETLB};
-    return oa_plan_open(&plan, record, &subject->provider) != OA_OK;
+    enum oa_memkind kind = origin->memory == PAGES ? OA_MEMKIND_DEFAULT : OA_MEMKIND_HUGETLB;
+    return oa_provider_open(origin->provider, kind, record, &subject->provider) != OA_OK;
 }
 
 int close_subject(void **state)

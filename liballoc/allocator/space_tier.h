@@ -1,0 +1,17 @@
+/* The tier that a memory space stands for in this process: the one that the firmware's figures pick
+ * (tiers.h), unless the program or memkind names nodes. `ompalloc info` prints the same tiers that
+ * allocators use. */
+#ifndef OA_ALLOCATOR_SPACE_TIER_H
+#define OA_ALLOCATOR_SPACE_TIER_H
+
+#include "allocator/tiers.h"
+
+/* False if the machine has one node, and SPACE can mean nothing but default memory. */
+bool oa_space_needs_topology(oa_space space);
+
+/* SPACE is checked and needs no device. Without a TOPOLOGY the tier has no nodes. memkind can speak
+ * only for the machine that it runs on, and is asked only if LIVE. FORCED is not absent. */
+struct oa_tier oa_space_tier(const struct oa_topology *topology, bool live, oa_space space,
+                             enum oa_provider_choice forced);
+
+#endif
