@@ -138,8 +138,9 @@ OA_PUBLIC oa_status oa_create_buffer_allocator(void *buffer, size_t size, size_t
                                                oa_allocator *allocator);
 
 /* An allocator over SIZE bytes of a file. PATH is a folder, which gets a file without a name, or a
- * file that is new or empty. The file is scratch space, and is emptied when the allocator is
- * destroyed. A forked child shares the live blocks, and its own requests go to the fallback. */
+ * file that is new, empty or left by an earlier run's allocator. The file is scratch space, and is
+ * emptied when the allocator is destroyed. A forked child shares the live blocks, and its own
+ * requests go to the fallback. */
 OA_PUBLIC oa_status oa_create_file_allocator(const char *path, size_t size, size_t trait_count,
                                              const struct oa_trait *traits,
                                              oa_allocator *allocator);

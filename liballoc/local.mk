@@ -26,10 +26,12 @@ include liballoc/machine/local.mk
 include liballoc/base/local.mk
 
 # nodelete: blocks, fork handlers and thread destructors outlive a dlclose.
+# Sibling calls: an entry point has no frame pointer, so if it stayed on the stack, AddressSanitizer
+# would miss the program's call.
 # The symbols have no versions, since only then do they stand in for every runtime's.
 lib_LTLIBRARIES += libompalloc.la
 libompalloc_la_CPPFLAGS = $(CORE_CPPFLAGS)
-libompalloc_la_CFLAGS = $(CORE_CFLAGS) -falign-functions=64
+libompalloc_la_CFLAGS = $(CORE_CFLAGS) -falign-functions=64 -foptimize-sibling-calls
 libompalloc_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete -Wl,-Bsymbolic-functions
 libompalloc_la_LIBADD = libcore.la
 libompalloc_la_SOURCES = \

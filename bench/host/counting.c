@@ -112,7 +112,8 @@ static double sum_costs(FILE *profile, const char *self, int column)
 static double read_operations(FILE *answer)
 {
     char line[PATH_MAX];
-    rewind(answer);
+    if (fseek(answer, 0, SEEK_SET) != 0)
+        unavailable("cannot read its figure back");
     while (fgets(line, sizeof line, answer))
         if (strncmp(line, "value ", strlen("value ")) == 0)
             return strtod(line + strlen("value "), NULL);

@@ -15,6 +15,7 @@ void oa_loops_start(void)
 
 OA_INLINE struct oa_share oa_share_of(struct oa_place place, uint64_t count, uint64_t chunk)
 {
+    __builtin_assume(place.threads > 0);
     if (chunk == 0) {
         uint64_t least = count / place.threads, longer = count % place.threads;
         uint64_t start = place.number * least + oa_lesser(place.number, longer);

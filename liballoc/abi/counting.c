@@ -2,6 +2,7 @@
 #include "allocator/counters.h"
 #include "allocator/process.h"
 #include "observe/publish.h"
+#include "observe/stats.h"
 #include "observe/variables.h"
 
 oa_status oa_set_allocator_name(oa_allocator allocator, const char *name)

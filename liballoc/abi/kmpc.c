@@ -25,14 +25,14 @@ OA_PUBLIC void *__kmpc_aligned_alloc(int thread, size_t alignment, size_t size,
 OA_PUBLIC void *__kmpc_calloc(int thread, size_t count, size_t size, oa_allocator allocator)
 {
     (void)thread;
-    return oa_allocate_zeroed(1, count, size, allocator, OA_CALLER);
+    return oa_allocate_zeroed(1, count, size, allocator);
 }
 
 OA_PUBLIC void *__kmpc_realloc(int thread, void *block, size_t size, oa_allocator allocator,
                                oa_allocator free_allocator)
 {
     (void)thread;
-    return oa_reallocate(block, size, allocator, free_allocator, OA_CALLER);
+    return oa_reallocate(block, size, allocator, free_allocator);
 }
 
 OA_PUBLIC void __kmpc_free(int thread, void *block, oa_allocator allocator)

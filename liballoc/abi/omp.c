@@ -71,29 +71,29 @@ OA_PUBLIC oa_allocator omp_get_default_allocator(void)
 
 OA_PUBLIC void *omp_alloc(size_t size, oa_allocator allocator)
 {
-    return oa_allocate(size, allocator);
+    return oa_allocate(1, size, allocator);
 }
 
 OA_PUBLIC void *omp_aligned_alloc(size_t alignment, size_t size, oa_allocator allocator)
 {
-    return oa_allocate_aligned(alignment, size, allocator, OA_CALLER);
+    return oa_allocate(alignment, size, allocator);
 }
 
 OA_PUBLIC void *omp_calloc(size_t count, size_t size, oa_allocator allocator)
 {
-    return oa_allocate_zeroed(1, count, size, allocator, OA_CALLER);
+    return oa_allocate_zeroed(1, count, size, allocator);
 }
 
 OA_PUBLIC void *omp_aligned_calloc(size_t alignment, size_t count, size_t size,
                                    oa_allocator allocator)
 {
-    return oa_allocate_zeroed(alignment, count, size, allocator, OA_CALLER);
+    return oa_allocate_zeroed(alignment, count, size, allocator);
 }
 
 OA_PUBLIC void *omp_realloc(void *block, size_t size, oa_allocator allocator,
                             oa_allocator free_allocator)
 {
-    return oa_reallocate(block, size, allocator, free_allocator, OA_CALLER);
+    return oa_reallocate(block, size, allocator, free_allocator);
 }
 
 OA_PUBLIC void omp_free(void *block, oa_allocator allocator)

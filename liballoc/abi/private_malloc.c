@@ -4,9 +4,9 @@
 #include "allocator/counters.h"
 #include "allocator/handles.h"
 #include "allocator/notation.h"
+#include "allocator/pointers.h"
 #include "allocator/process.h"
 #include "allocator/spaces.h"
-#include "allocator/watched.h"
 #include "base/settings.h"
 #include "heap/page_map.h"
 #include "heap/region.h"
@@ -85,22 +85,7 @@ bool oa_private_manages(const void *pointer)
 size_t oa_private_usable_size(const void *block)
 {
     struct oa_block found;
-    return oa_block_at(block, &found) ? oa_watched_size(&found) : 0;
-}
-
-void *oa_private_alloc_quickly(size_t size, size_t alignment, oa_allocator allocator)
-{
-    void *block;
-    return !oa_holds_locks() &&
-                   oa_fast_alloc(size, oa_alignment_mask(alignment), allocator, false, &block)
-               ? block
-               : NULL;
-}
-
-bool oa_private_free_quickly(void *block)
-{
-    struct oa_slot slot;
-    return !oa_holds_locks() && oa_fast_free(block, &slot);
+    return oa_block_at(block, &found) ? oa_observed_size(&found) : 0;
 }
 
 void *oa_private_alloc(size_t size, size_t alignment, bool zeroed, oa_allocator allocator,
@@ -108,22 +93,21 @@ void *oa_private_alloc(size_t size, size_t alignment, bool zeroed, oa_allocator 
 {
     if (size > OA_BLOCK_MAX || alignment > OA_MAX_ALIGNMENT)
         return NULL;
-    return zeroed ? oa_allocate_zeroed(alignment, 1, size, allocator, caller)
-                  : oa_allocate_aligned(alignment, size, allocator, caller);
+    return zeroed ? oa_allocate_zeroed_slowly(alignment, 1, size, allocator, caller)
+                  : oa_allocate_slowly(size, allocator, caller, alignment);
 }
 
 void *oa_private_realloc(void *block, size_t size, oa_allocator allocator, const void *caller)
 {
-    return size > OA_BLOCK_MAX ? NULL : oa_reallocate(block, size, allocator, 0, caller);
+    return size > OA_BLOCK_MAX ? NULL : oa_reallocate_slowly(block, size, allocator, 0, caller);
 }
 
 void oa_private_free(void *block, const void *caller)
 {
-    struct oa_slot slot = {0};
-    if (oa_fast_free(block, &slot))
-        return;
-    if (slot.slab)
-        oa_release_from_slot(block, 0, caller, slot);
-    else
-        oa_release_slowly(block, 0, caller);
+    oa_release_slowly(block, 0, caller);
+}
+
+void oa_private_alias_malloc(oa_allocator allocator, size_t most)
+{
+    oa_bound_alias(OA_ALIAS_MALLOC, allocator, most);
 }

@@ -32,10 +32,6 @@ OA_PUBLIC bool oa_private_owns(const void *block);
 /* Zero unless BLOCK is the start of a live block. */
 OA_PUBLIC size_t oa_private_usable_size(const void *block);
 
-/* From and to the thread's cache. They give NULL and false if there is more to do. */
-OA_PUBLIC void *oa_private_alloc_quickly(size_t size, size_t alignment, oa_allocator allocator);
-OA_PUBLIC bool oa_private_free_quickly(void *block);
-
 /* ---- These are for a thread that holds no lock. ---- */
 
 /* Whether POINTER lies in memory that ompalloc manages, in use or not. */
@@ -48,6 +44,9 @@ OA_PUBLIC void *oa_private_alloc(size_t size, size_t alignment, bool zeroed, oa_
 OA_PUBLIC void *oa_private_realloc(void *block, size_t size, oa_allocator allocator,
                                    const void *caller);
 OA_PUBLIC void oa_private_free(void *block, const void *caller);
+
+/* Lets oa_fast_malloc serve up to MOST bytes from the calling thread's cache for ALLOCATOR. */
+OA_PUBLIC void oa_private_alias_malloc(oa_allocator allocator, size_t most);
 
 /* Lifts the limit on the freed memory that is retained. */
 OA_PUBLIC void oa_private_retain_all(void);

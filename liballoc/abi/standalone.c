@@ -4,9 +4,10 @@
 #include "allocator/allocate.h"
 #include "allocator/inspect.h"
 #include "allocator/lifecycle.h"
+#include "allocator/pointers.h"
 #include "allocator/process.h"
 #include "allocator/spaces.h"
-#include "observe/check.h"
+#include "allocator/trim.h"
 
 const char *oa_version(void)
 {
@@ -83,27 +84,27 @@ oa_allocator oa_get_default_allocator(void)
 
 void *oa_alloc(size_t size, oa_allocator allocator)
 {
-    return oa_allocate(size, allocator);
+    return oa_allocate(1, size, allocator);
 }
 
 void *oa_aligned_alloc(size_t alignment, size_t size, oa_allocator allocator)
 {
-    return oa_allocate_aligned(alignment, size, allocator, OA_CALLER);
+    return oa_allocate(alignment, size, allocator);
 }
 
 void *oa_calloc(size_t count, size_t size, oa_allocator allocator)
 {
-    return oa_allocate_zeroed(1, count, size, allocator, OA_CALLER);
+    return oa_allocate_zeroed(1, count, size, allocator);
 }
 
 void *oa_aligned_calloc(size_t alignment, size_t count, size_t size, oa_allocator allocator)
 {
-    return oa_allocate_zeroed(alignment, count, size, allocator, OA_CALLER);
+    return oa_allocate_zeroed(alignment, count, size, allocator);
 }
 
 void *oa_realloc(void *block, size_t size, oa_allocator allocator)
 {
-    return oa_reallocate(block, size, allocator, 0, OA_CALLER);
+    return oa_reallocate(block, size, allocator, 0);
 }
 
 void oa_free(void *block)
@@ -136,7 +137,5 @@ oa_status oa_move(void *block, oa_space space)
 
 void oa_trim(void)
 {
-    if (oa_is_checking())
-        oa_check_drain(0);
-    oa_blocks_trim();
+    oa_give_back_all();
 }

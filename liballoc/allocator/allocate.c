@@ -1,83 +1,161 @@
 #include "allocator/allocate.h"
 
-#include "allocator/general.h"
+#include <stdlib.h>
+
+#include "allocator/fallback.h"
+#include "allocator/lifecycle.h"
+#include "allocator/pointers.h"
 #include "allocator/predefined.h"
 #include "allocator/task.h"
-#include "observe/tally.h"
 
-/* Without a call, the cache can be tried only while all tasks have the same default. */
-OA_INLINE bool try_cache(size_t size, size_t alignment, uint64_t handle, void **block)
+/* ---- Arguments ---- */
+
+/* False if the request is for nothing. An impossible size still goes to the fallbacks, for the sake
+ * of abort_fb. */
+static bool check_size(size_t size)
 {
-    return oa_is_power_of_two(alignment) &&
-           oa_fast_alloc(size, oa_alignment_mask(alignment),
-                         handle != OA_NULL_HANDLE ? handle : oa_default_if_common(), false, block);
+    if (size > OA_BLOCK_MAX)
+        oa_warn("cannot allocate %zu bytes: no address space is that large", size);
+    if (size == 0)
+        oa_fail(OA_OK);
+    return size != 0;
 }
 
-/* Out of line, as are the two for frees below, so that no path saves registers for another. */
-static __attribute__((noinline)) void *allocate_counted(size_t size,
-                                                        const struct oa_site_shortcut *shortcut)
+static bool check_alignment(size_t alignment)
 {
-    void *block;
-    return oa_tally_alloc(shortcut, size, 0, true, &block)
-               ? block
-               : oa_allocate_slowly(size, shortcut->handle, shortcut->caller, 1);
+    if (oa_is_power_of_two(alignment) && alignment <= OA_MAX_ALIGNMENT)
+        return true;
+    oa_refuse(OA_BAD_ARGUMENT, "cannot allocate: alignment %zu is not a power of two up to 1 GiB",
+              alignment);
+    return false;
 }
 
-void *oa_allocate_further(size_t size, uint64_t handle, const void *caller)
+/* ---- Allocating ---- */
+
+OA_INLINE bool take_bound(size_t size, size_t alignment, uint64_t handle, const void *caller,
+                          struct oa_block *block)
 {
-    void *block;
+    if (OA_UNLIKELY(!oa_is_power_of_two(alignment) ||
+                    !oa_bound_alloc(handle, size, alignment, block)))
+        return false;
+    if (block->heap->observer)
+        oa_observe_bound(block, size, caller);
+    return true;
+}
+
+/* While all tasks have one default, the null handle is an alias for it in the cache index. */
+static void *serve(uint64_t handle, struct oa_request *request)
+{
+    if (handle != OA_NULL_HANDLE)
+        return oa_serve_with_fallbacks(handle, request);
+    void *block = oa_serve_with_fallbacks(oa_allocator_get_default(), request);
+    oa_alias_common_default();
+    return block;
+}
+
+/* The null handle stays itself unless tasks have chosen defaults of their own. */
+OA_INLINE uint64_t resolve(uint64_t handle)
+{
+    return handle == OA_NULL_HANDLE && oa_default_if_common() == OA_NULL_HANDLE
+               ? oa_allocator_get_default()
+               : handle;
+}
+
+void *oa_allocate_slowly(size_t size, uint64_t handle, const void *caller, size_t alignment)
+{
+    struct oa_block block;
+    handle = resolve(handle);
+    if (OA_LIKELY(take_bound(size, alignment, handle, caller, &block)))
+        return block.base;
+    if (!check_alignment(alignment) || !check_size(size))
+        return NULL;
+    return serve(handle, &(struct oa_request){size, alignment, .caller = caller});
+}
+
+void *oa_allocate_variable_slowly(size_t alignment, size_t size, uint64_t handle,
+                                  const void *caller)
+{
+    void *block = oa_allocate_slowly(size, handle, caller, alignment);
+    if (!block && size != 0) {
+        oa_warn("cannot allocate %zu bytes for a variable in an allocate directive or clause: %s",
+                size, oa_status_text(oa_last_status()));
+        abort();
+    }
+    return block;
+}
+
+void *oa_allocate_zeroed_slowly(size_t alignment, size_t count, size_t size, uint64_t handle,
+                                const void *caller)
+{
+    struct oa_request request = {.alignment = alignment, .caller = caller, .wants_zeros = true};
+    struct oa_block block;
+    bool overflows = __builtin_mul_overflow(count, size, &request.size);
+    handle = resolve(handle);
+    /* A larger block may be known to read as zeros, and is then not touched. */
+    if (!overflows && request.size <= OA_SMALL_MAX &&
+        take_bound(request.size, alignment, handle, caller, &block)) {
+        if (oa_provider_clear(block.heap->backend->provider, block.base, request.size) == OA_OK)
+            return block.base;
+        oa_release_slowly(block.base, OA_NULL_HANDLE, caller);
+        return NULL;
+    }
+    if (!check_alignment(alignment))
+        return NULL;
+    if (overflows) {
+        oa_warn("cannot allocate %zu times %zu bytes: the product overflows", count, size);
+        request.size = SIZE_MAX;
+    } else if (!check_size(request.size)) {
+        return NULL;
+    }
+    return serve(handle, &request);
+}
+
+/* ---- Resizing and freeing ---- */
+
+/* A block that came from a fallback keeps the first allocator's alignment. That is not recorded per
+ * block, but it is no more than the block has, or than its owner was ever asked for. */
+static size_t alignment_to_keep(const struct oa_block *block)
+{
+    const struct oa_allocator *owner = oa_handle_find(block->heap->pool->owner);
+    /* Relaxed: see note_borrowed_alignment. */
+    size_t borrowed =
+        owner ? atomic_load_explicit(&owner->borrowed_alignment, memory_order_relaxed) : 0;
+    return oa_max(oa_min(borrowed, oa_lowest_bit((uintptr_t)block->base)), 1);
+}
+
+OA_INLINE bool free_block(const struct oa_block *block, const void *caller)
+{
+    return block->heap->observer ? oa_observe_free(block, caller) : oa_block_free(block, 0);
+}
+
+void *oa_reallocate_slowly(void *pointer, size_t size, uint64_t handle, uint64_t old_handle,
+                           const void *caller)
+{
+    if (!pointer)
+        return oa_allocate_slowly(size, handle, caller, 1);
+    struct oa_block old;
+    if (!oa_take_back(pointer, "reallocate", old_handle, caller, &old))
+        return NULL;
+    if (!check_size(size)) {
+        free_block(&old, caller);
+        return NULL;
+    }
+    struct oa_request request = {size, 1, .caller = caller, .old = &old};
     if (handle == OA_NULL_HANDLE) {
-        handle = oa_default_if_common();
-        if (oa_fast_alloc(size, 0, handle, false, &block))
+        handle = old.heap->pool->owner;
+        request.alignment = alignment_to_keep(&old);
+        void *block = request.alignment == 1 ? oa_fast_realloc(pointer, size, handle, false) : NULL;
+        if (block)
             return block;
     }
-    struct oa_sheet *sheet = oa_own_sheet;
-    const struct oa_site_shortcut *shortcut = sheet ? oa_tally_find(sheet, caller, handle) : NULL;
-    return shortcut ? allocate_counted(size, shortcut)
-                    : oa_allocate_slowly(size, handle, caller, 1);
+    return oa_serve_with_fallbacks(handle, &request);
 }
 
-void *oa_allocate_aligned(size_t alignment, size_t size, uint64_t handle, const void *caller)
+void oa_release_slowly(void *pointer, uint64_t handle, const void *caller)
 {
-    void *block;
-    return try_cache(size, alignment, handle, &block)
-               ? block
-               : oa_allocate_slowly(size, handle, caller, alignment);
-}
-
-void *oa_allocate_zeroed(size_t alignment, size_t count, size_t size, uint64_t handle,
-                         const void *caller)
-{
-    size_t total;
-    void *block;
-    return !__builtin_mul_overflow(count, size, &total) &&
-                   try_cache(total, alignment, handle, &block)
-               ? oa_clear(block, total)
-               : oa_allocate_zeroed_slowly(alignment, count, size, handle, caller);
-}
-
-/* A thread with a sheet is not being checked, so the handle and the caller are of no more use. */
-static __attribute__((noinline)) void release_counted(void *block, struct oa_sheet *sheet,
-                                                      struct oa_slot slot)
-{
-    if (OA_UNLIKELY(!oa_tally_free(sheet, block, slot, false)))
-        oa_release_slowly(block, OA_NULL_HANDLE, NULL);
-}
-
-static __attribute__((noinline)) void release_counted_to_pool(void *block, struct oa_sheet *sheet,
-                                                              struct oa_slot slot)
-{
-    if (OA_UNLIKELY(!oa_tally_free(sheet, block, slot, true)))
-        oa_release_slowly(block, OA_NULL_HANDLE, NULL);
-}
-
-void oa_release_from_slot(void *block, uint64_t handle, const void *caller, struct oa_slot slot)
-{
-    struct oa_sheet *sheet = oa_own_sheet;
-    if (OA_UNLIKELY(!sheet || !slot.slab->heap->stats))
-        oa_release_slowly(block, handle, caller);
-    else if (OA_UNLIKELY(slot.slab->heap->pooled))
-        release_counted_to_pool(block, sheet, slot);
-    else
-        release_counted(block, sheet, slot);
+    struct oa_block block;
+    if (pointer && oa_take_back(pointer, "free", handle, caller, &block) &&
+        !free_block(&block, caller))
+        oa_refuse(OA_BAD_POINTER, "cannot free %p: another thread has just freed it (double free)",
+                  pointer);
 }

@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 
 #include "base/settings.h"
-#include "gpu/copy.h"
 #include "gpu/provider.h"
 #include "gpu/registration.h"
 #include "provider/per_region.h"
@@ -101,8 +100,6 @@ struct oa_backend *oa_backend_of_gpu(oa_space space)
     oa_gpu_provider_open(&made->gpu, gpu, memory);
     made->backend.provider = &made->gpu.base;
     oa_setting_size(OA_SETTING_GPU_RETAIN, &made->gpu.base.retain_limit);
-    if (made->gpu.base.unreachable)
-        atomic_store_explicit(&oa_some_memory_is_unreachable, true, memory_order_relaxed);
     if (atomic_compare_exchange_strong_explicit(slot, &found, made, memory_order_acq_rel,
                                                 memory_order_acquire))
         return &made->backend;

@@ -3,8 +3,8 @@
 #include "allocator/backends.h"
 #include "allocator/spaces.h"
 #include "gpu/registration.h"
-#include "heap/cache.h"
 #include "heap/region.h"
+#include "heap/thread.h"
 #include "machine/openmp.h"
 #include "machine/system.h"
 
@@ -71,7 +71,7 @@ oa_status oa_gpu_start_using(struct oa_gpu *gpu, struct oa_complaint *complaint)
     if (status != OA_OK || atomic_load_explicit(&registers[gpu->driver], memory_order_relaxed))
         return status;
     if (oa_backends_renew_pinned())
-        oa_caches_unbind();
+        oa_threads_unbind();
     oa_registration_catch_up();
     atomic_store_explicit(&registers[gpu->driver], true, memory_order_relaxed);
     return OA_OK;

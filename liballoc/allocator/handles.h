@@ -24,7 +24,7 @@ struct oa_allocator {
     /* The largest alignment that it had to give as another allocator's fallback. */
     atomic_size_t borrowed_alignment;
 
-    /* These belong to counters.c, and all may be NULL. */
+    /* These belong to observed.c, and all may be NULL. */
     _Atomic(struct oa_stats *) stats;
     char *name;
     const char *backing; /* "file" or "buffer" */

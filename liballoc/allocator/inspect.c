@@ -5,47 +5,13 @@
 #include <string.h>
 
 #include "allocator/placement.h"
+#include "allocator/pointers.h"
 #include "allocator/spaces.h"
 #include "allocator/traits.h"
-#include "allocator/watched.h"
+#include "allocator/trim.h"
 #include "machine/numa.h"
 #include "machine/system.h"
-#include "observe/shadow.h"
 #include "provider/demand.h"
-
-static enum oa_pointer_kind look_around(const void *pointer, struct oa_block *block)
-{
-    enum oa_pointer_kind kind = oa_block_around(pointer, block);
-    if (kind != OA_POINTER_LIVE || !block->heap->stats)
-        return kind;
-    block->size = oa_watched_size(block);
-    return oa_noted_site(block) != 0 ? OA_POINTER_LIVE : OA_POINTER_FREED;
-}
-
-const char *oa_find_around(const void *pointer, struct oa_block *block)
-{
-    pointer = oa_shadow_resolve(pointer, true);
-    return look_around(pointer, block) == OA_POINTER_LIVE ? pointer : NULL;
-}
-
-void oa_refuse_pointer(const void *pointer, const char *action)
-{
-    struct oa_block block;
-    switch (look_around(pointer, &block)) {
-    case OA_POINTER_LIVE:
-        oa_refuse(OA_BAD_POINTER, "cannot %s %p: it points %td bytes into the block at %p", action,
-                  pointer, (const char *)pointer - block.base, (void *)block.base);
-        break;
-    case OA_POINTER_FREED:
-        oa_refuse(OA_BAD_POINTER, "cannot %s %p: it is already free (a double free?)", action,
-                  pointer);
-        break;
-    case OA_POINTER_FOREIGN:
-        oa_refuse(OA_BAD_POINTER, "cannot %s %p: it is not from ompalloc, or is already free",
-                  action, pointer);
-        break;
-    }
-}
 
 static bool require_block(const void *pointer, const char *action, struct oa_block *block)
 {
@@ -129,7 +95,7 @@ static oa_status move_or_restore(struct oa_extent *extent, const struct oa_page_
     struct oa_range range = {
         .base = extent->base, .size = extent->size, .page_size = page, .use = OA_FOR_BLOCK};
     if (!oa_demand_may_fit(policy, &range))
-        oa_blocks_trim();
+        oa_give_back_all();
     if (!oa_demand_may_fit(policy, &range))
         return OA_SPACE_FULL;
     int *homes = malloc(pages * sizeof *homes);
@@ -141,7 +107,7 @@ static oa_status move_or_restore(struct oa_extent *extent, const struct oa_page_
         extent->moved = true;
         status = oa_demand_place(policy, &range);
         if (status == OA_SPACE_FULL) {
-            oa_blocks_trim();
+            oa_give_back_all();
             status = oa_demand_place(policy, &range);
         }
         if (status != OA_OK) {
@@ -161,7 +127,7 @@ oa_status oa_move_block(void *pointer, oa_space space)
     if (!oa_space_check(&space) || space == OA_SPACE_HUGE_PAGES)
         return oa_refuse(OA_BAD_SPACE, "cannot move %p: %" PRIu64 " is not a space of nodes",
                          pointer, space);
-    if (block.tag)
+    if (!oa_block_own_pages(&block))
         return oa_refuse(OA_BAD_ARGUMENT, "cannot move %p: it shares its pages with other blocks",
                          pointer);
     if (!block.heap->backend->provider->movable)

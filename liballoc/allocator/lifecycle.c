@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "allocator/backends.h"
-#include "allocator/counters.h"
+#include "allocator/observed.h"
 #include "allocator/placement.h"
 #include "allocator/predefined.h"
 #include "allocator/process.h"
@@ -143,7 +143,7 @@ oa_status oa_allocator_destroy(uint64_t handle, const void *caller)
         return refuse_handle(handle, "cannot destroy");
     oa_allocator_close(allocator, caller);
     oa_pools_destroy(&allocator->pools);
-    /* Acquire: see where allocate.c stores it. */
+    /* Acquire: see where fallback.c stores it. */
     oa_placement_release(atomic_load_explicit(&allocator->placement, memory_order_acquire));
     oa_handle_recycle(allocator);
     return OA_OK;

@@ -1,13 +1,12 @@
 libcore_la_SOURCES += \
-	liballoc/allocator/allocate.c \
 	liballoc/allocator/allocate.h \
 	liballoc/allocator/backends.c \
 	liballoc/allocator/backends.h \
-	liballoc/allocator/chain.h \
+	liballoc/allocator/counters.c \
 	liballoc/allocator/counters.h \
 	liballoc/allocator/devices.c \
 	liballoc/allocator/devices.h \
-	liballoc/allocator/general.h \
+	liballoc/allocator/fallback.h \
 	liballoc/allocator/handles.c \
 	liballoc/allocator/handles.h \
 	liballoc/allocator/inspect.c \
@@ -15,10 +14,12 @@ libcore_la_SOURCES += \
 	liballoc/allocator/lifecycle.h \
 	liballoc/allocator/notation.c \
 	liballoc/allocator/notation.h \
+	liballoc/allocator/observed.h \
 	liballoc/allocator/overrides.c \
 	liballoc/allocator/overrides.h \
 	liballoc/allocator/placement.c \
 	liballoc/allocator/placement.h \
+	liballoc/allocator/pointers.h \
 	liballoc/allocator/predefined.c \
 	liballoc/allocator/predefined.h \
 	liballoc/allocator/process.c \
@@ -41,4 +42,4 @@ libcore_la_SOURCES += \
 	liballoc/allocator/tiers.h \
 	liballoc/allocator/traits.c \
 	liballoc/allocator/traits.h \
-	liballoc/allocator/watched.h
+	liballoc/allocator/trim.h

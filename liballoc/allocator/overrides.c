@@ -4,6 +4,7 @@
 
 #include "allocator/counters.h"
 #include "allocator/notation.h"
+#include "allocator/observed.h"
 #include "allocator/predefined.h"
 #include "allocator/spaces.h"
 #include "observe/stats.h"

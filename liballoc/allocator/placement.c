@@ -7,9 +7,9 @@
 #include "allocator/devices.h"
 #include "allocator/space_tier.h"
 #include "allocator/spaces.h"
-#include "heap/lane.h"
 #include "heap/page_map.h"
 #include "heap/region.h"
+#include "heap/types.h"
 #include "machine/discovery.h"
 #include "machine/inherited.h"
 #include "provider/preference.h"
@@ -175,7 +175,7 @@ static struct oa_nodes nodes_of_process(const struct oa_placement *placement)
         struct oa_nodes nearest = oa_nearest_nodes(topology, locality, &placement->tier.nodes);
         oa_nodes_unite(&near, &nearest);
         for (size_t i = 0; i < topology->node_count; i++)
-            if (topology->links[locality * topology->node_count + i].local)
+            if (topology->views[locality * topology->node_count + i].local)
                 oa_nodes_add(&local, topology->nodes[i].number);
     }
     bool is_bound = false;

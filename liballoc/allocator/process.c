@@ -8,9 +8,9 @@
 #include "allocator/placement.h"
 #include "allocator/spaces.h"
 #include "allocator/startup.h"
-#include "heap/cache.h"
 #include "heap/page_map.h"
 #include "heap/region.h"
+#include "heap/thread.h"
 #include "machine/discovery.h"
 #include "observe/stats.h"
 
@@ -28,7 +28,7 @@ static void before_fork(void)
     oa_placements_each_lock(oa_lock_for_fork);
     oa_spaces_each_lock(oa_lock_for_fork);
     oa_handles_each_lock(oa_lock_for_fork);
-    oa_caches_stop_all();
+    oa_threads_stop_all();
     oa_page_heaps_lock_all();
     oa_regions_each_lock(oa_lock_for_fork);
     oa_metadata_each_lock(oa_lock_for_fork);
@@ -41,7 +41,7 @@ static void after_fork(bool in_child)
     oa_metadata_each_lock(oa_unlock);
     oa_regions_each_lock(oa_unlock);
     oa_page_heaps_unlock_all();
-    oa_caches_resume_all(in_child);
+    oa_threads_resume_all(in_child);
     oa_handles_each_lock(oa_unlock);
     oa_spaces_each_lock(oa_unlock);
     if (in_child)
@@ -78,7 +78,8 @@ static void set_up(void)
     oa_size_classes_init();
     oa_metadata_init();
     oa_page_map_init();
-    oa_caches_init();
+    oa_links_init();
+    oa_threads_init();
     oa_handles_init();
     if (pthread_atfork(before_fork, in_parent, in_child) != 0)
         oa_warn("no memory for fork handlers; a forked child must not allocate");

@@ -1,7 +1,7 @@
 #include "allocator/startup.h"
 
-#include "allocator/counters.h"
 #include "allocator/notation.h"
+#include "allocator/observed.h"
 #include "allocator/overrides.h"
 #include "allocator/providers.h"
 #include "allocator/task.h"

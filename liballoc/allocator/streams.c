@@ -1,14 +1,12 @@
 #include "allocator/streams.h"
 
 #include "allocator/allocate.h"
-#include "allocator/counters.h"
 #include "allocator/devices.h"
 #include "allocator/lifecycle.h"
+#include "allocator/observed.h"
+#include "allocator/pointers.h"
 #include "allocator/predefined.h"
-#include "allocator/watched.h"
 #include "gpu/stream_cache.h"
-#include "observe/check.h"
-#include "observe/shadow.h"
 
 /* Host memory does not tell whose stream it is. NULL unless exactly one driver is in use. */
 static const struct oa_gpu *gpu_for(const struct oa_backend *backend)
@@ -41,8 +39,8 @@ static void *reuse(struct oa_allocator *allocator, const struct oa_backend *back
                                         .is_pooled = allocator->descriptor.pool_size != 0};
     struct oa_block block;
     bool is_found = oa_stream_cache_take(&request, stream, &block);
-    if (stats && is_found && block.heap->stats)
-        oa_stats_allocated(&block, size, &(struct oa_origin){caller, stats, OA_OK});
+    if (stats && is_found && block.heap->observer)
+        oa_stats_allocated(&block, size, &(struct oa_origin){.caller = caller, .asked = stats});
     else if (stats)
         oa_stats_unreserve(stats, size);
     return is_found ? block.base : NULL;
@@ -61,7 +59,7 @@ void *oa_allocate_on_stream(size_t size, uint64_t handle, void *stream_handle, c
     struct oa_stream stream = {.gpu = is_possible ? gpu_for(backend) : NULL,
                                .handle = stream_handle};
     if (!stream.gpu)
-        return oa_allocate_aligned(1, size, handle, caller);
+        return oa_allocate_slowly(size, handle, caller, 1);
     const struct oa_stream_operations *operations = stream.gpu->operations->streams;
     struct oa_complaint complaint;
     oa_status status = operations->begin(&stream, &complaint);
@@ -75,12 +73,12 @@ void *oa_allocate_on_stream(size_t size, uint64_t handle, void *stream_handle, c
     if (block)
         return block;
     oa_stream_cache_collect();
-    return oa_allocate_aligned(1, size, handle, caller);
+    return oa_allocate_slowly(size, handle, caller, 1);
 }
 
 /* A guard can be read, and a shadow freed, only when the stream has finished with the block. */
-static oa_status release_watched(const struct oa_block *block, const struct oa_stream *stream,
-                                 const void *caller, struct oa_complaint *complaint)
+static oa_status release_observed(const struct oa_block *block, const struct oa_stream *stream,
+                                  const void *caller, struct oa_complaint *complaint)
 {
     if (oa_is_checking() || oa_shadow_of(block)) {
         oa_status status = stream->gpu->operations->streams->drain(stream, complaint);
@@ -110,8 +108,8 @@ static oa_status release(const struct oa_block *block, void *stream_handle, cons
     oa_status status = operations->begin(&stream, complaint);
     if (status != OA_OK)
         return status;
-    status = block->heap->stats ? release_watched(block, &stream, caller, complaint)
-                                : oa_stream_cache_put(block, &stream, complaint);
+    status = block->heap->observer ? release_observed(block, &stream, caller, complaint)
+                                   : oa_stream_cache_put(block, &stream, complaint);
     operations->end(&stream);
     return status;
 }

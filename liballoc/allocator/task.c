@@ -5,7 +5,8 @@
 #include <unistd.h>
 
 #include "allocator/predefined.h"
-#include "heap/cache.h"
+#include "heap/block.h"
+#include "heap/thread.h"
 #include "machine/openmp.h"
 
 /* The runtime's variable holds a mark, the contention group, and the handle or zero. Without the
@@ -68,11 +69,32 @@ uint64_t oa_task_default(void)
     return default_in(oa_runtime_found());
 }
 
+/* ---- The default that all tasks have in common ---- */
+
+/* A thread that makes an alias either does so before it is stopped, and loses it here, or
+ * afterwards, and then sees the change when it looks again. */
+static void change_common_default(uint64_t handle)
+{
+    if (oa_default_if_common() == OA_NULL_HANDLE)
+        return;
+    atomic_store_explicit(&oa_common_default, handle, memory_order_relaxed);
+    oa_threads_unbind();
+}
+
+void oa_alias_common_default(void)
+{
+    uint64_t handle = oa_default_if_common();
+    if (handle == OA_NULL_HANDLE)
+        return;
+    oa_bound_alias(OA_ALIAS_DEFAULT, handle, SIZE_MAX);
+    if (oa_default_if_common() != handle)
+        oa_threads_unbind();
+}
+
 void oa_set_initial_default(uint64_t handle)
 {
     atomic_store_explicit(&initial_default, handle, memory_order_relaxed);
-    if (atomic_load_explicit(&oa_common_default, memory_order_relaxed) != 0)
-        atomic_store_explicit(&oa_common_default, handle, memory_order_relaxed);
+    change_common_default(handle);
 }
 
 /* ---- Where libomp loses the variable ---- */
@@ -172,8 +194,7 @@ void oa_set_task_default(uint64_t handle)
         write_state(runtime, (struct state){handle, read_state(runtime).group});
     else
         self.handle = (uint32_t)handle;
-    if (atomic_load_explicit(&oa_common_default, memory_order_relaxed) != 0)
-        atomic_store_explicit(&oa_common_default, 0, memory_order_relaxed);
+    change_common_default(OA_NULL_HANDLE);
 }
 
 /* ---- Scopes ---- */

@@ -19,6 +19,10 @@ static inline uint64_t oa_default_if_common(void)
     return atomic_load_explicit(&oa_common_default, memory_order_relaxed);
 }
 
+/* While there is a common default, lets the calling thread's fast paths serve the null handle from
+ * the cache that is bound to that. */
+void oa_alias_common_default(void);
+
 void oa_set_initial_default(uint64_t handle);
 void oa_set_task_default(uint64_t handle);
 

@@ -14,6 +14,7 @@
 #define OA_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define OA_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define OA_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define OA_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 #define OA_INLINE static inline __attribute__((always_inline))
 
 /* For reports: where the program called. In a function that is always inlined, this is the return
@@ -22,6 +23,9 @@
 
 /* Declaring a variable hidden lets code reach it directly rather than through the GOT. */
 #define OA_HIDDEN __attribute__((visibility("hidden")))
+
+/* A variable that the fast paths read, which libompalloc-malloc.so has a copy of too. */
+#define OA_EXPORTED __attribute__((visibility("default")))
 
 /* Initial-exec needs no call to find the variable. glibc keeps 512 bytes of such storage for
  * libraries opened with dlopen, all of them together, so ompalloc uses only a few words. */

@@ -58,11 +58,25 @@ static inline bool oa_holds(enum oa_lock_rank rank)
     return oa_ranks_held >> rank & 1;
 }
 
+/* These two are also for what excludes other threads without a mutex. */
+static inline void oa_note_locked(enum oa_lock_rank rank)
+{
+    oa_locks_held++;
+    if (OA_DEBUG)
+        oa_ranks_held |= 1U << rank;
+}
+
+static inline void oa_note_unlocked(enum oa_lock_rank rank)
+{
+    oa_locks_held--;
+    if (OA_DEBUG)
+        oa_ranks_held &= ~(1U << rank);
+}
+
 static inline bool oa_count_lock(const oa_mutex *mutex, bool is_taken)
 {
-    oa_locks_held += is_taken;
-    if (OA_DEBUG)
-        oa_ranks_held |= (unsigned)is_taken << mutex->rank;
+    if (is_taken)
+        oa_note_locked(mutex->rank);
     return is_taken;
 }
 
@@ -86,9 +100,7 @@ static inline bool oa_try_lock(oa_mutex *mutex)
 
 static inline void oa_unlock(oa_mutex *mutex)
 {
-    oa_locks_held--;
-    if (OA_DEBUG)
-        oa_ranks_held &= ~(1U << mutex->rank);
+    oa_note_unlocked(mutex->rank);
     pthread_mutex_unlock(&mutex->mutex);
 }
 

@@ -1,23 +1,18 @@
 #include "gpu/copy.h"
 
 #include "gpu/gpu.h"
-#include "heap/heap.h"
-#include "heap/page_map.h"
 
 #define BOUNCE_BYTES (4 * OA_MIB)
 
-atomic_bool oa_some_memory_is_unreachable;
-
-/* NULL for a block that the CPU reaches. */
-static const struct oa_gpu *gpu_behind(const void *block)
+/* NULL for memory that the CPU reaches. */
+static const struct oa_gpu *gpu_behind(const struct oa_provider *provider)
 {
-    const struct oa_provider *provider = oa_page_map_get(block)->heap->backend->provider;
     return provider->unreachable ? provider->gpu : NULL;
 }
 
-oa_status oa_contents_clear(void *block, size_t size)
+static oa_status clear(const struct oa_provider *self, void *block, size_t size)
 {
-    const struct oa_gpu *gpu = gpu_behind(block);
+    const struct oa_gpu *gpu = gpu_behind(self);
     struct oa_complaint complaint;
     if (!gpu) {
         memset(block, 0, size);
@@ -76,10 +71,12 @@ static oa_status copy_through_host(struct end ends[2], size_t size, struct oa_co
     return status;
 }
 
-oa_status oa_contents_copy(void *to, const void *from, size_t size)
+static oa_status copy(const struct oa_provider *to_provider, void *to,
+                      const struct oa_provider *from_provider, const void *from, size_t size)
 {
-    struct end ends[] = {{gpu_behind(to), to, NULL}, {gpu_behind(from), (char *)from, NULL}};
-    if (oa_gpus_are_lost() && oa_page_map_get(from)->heap->backend->provider->gpu)
+    struct end ends[] = {{gpu_behind(to_provider), to, NULL},
+                         {gpu_behind(from_provider), (char *)from, NULL}};
+    if (oa_gpus_are_lost() && from_provider->gpu)
         return oa_refuse(OA_UNAVAILABLE, "cannot copy %p: a forked child has no GPU memory", from);
     if (!ends[0].gpu && !ends[1].gpu) {
         memcpy(to, from, size);
@@ -93,3 +90,5 @@ oa_status oa_contents_copy(void *to, const void *from, size_t size)
                ? OA_OK
                : oa_refuse(OA_DRIVER_ERROR, "cannot copy %zu bytes: %s", size, complaint.text);
 }
+
+const struct oa_provider_hooks oa_gpu_copy_hooks = {.clear = clear, .copy = copy};

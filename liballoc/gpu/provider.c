@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/lock.h"
+#include "gpu/copy.h"
 #include "machine/system.h"
 
 /* The GPUs' large page, which the drivers round to. */
@@ -106,6 +107,7 @@ void oa_gpu_provider_open(struct oa_gpu_provider *record, const struct oa_gpu *g
     static const struct oa_provider_operations operations = {.map = map, .unmap = unmap};
     record->base = (struct oa_provider){
         .operations = &operations,
+        .hooks = &oa_gpu_copy_hooks,
         .page_size = oa_page_size(),
         .region_size = GRANULE,
         .scarce = true,

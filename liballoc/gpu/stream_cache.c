@@ -3,7 +3,7 @@
 #include "gpu/pending.h"
 #include "heap/size_class.h"
 
-enum { QUEUES_PER_COLLECTION = 4, PARKS_PER_COLLECTION = 8 };
+enum { QUEUES_PER_COLLECTION = 4, FREES_PER_COLLECTION = 8 };
 
 /* Taken before the lists' lock, and held while blocks are neither in the lists nor back in the
  * heap. So its holder sees every block that a pool or an allocator is still owed. A forked child
@@ -176,7 +176,7 @@ void oa_stream_cache_trim(void)
 
 /* ---- In and out ---- */
 
-/* *PARKED is NULL if the stream can have no event. */
+/* *PENDING is NULL if the stream can have no event. */
 static oa_status mark(const struct oa_stream *stream, struct oa_pending **pending,
                       struct oa_complaint *complaint)
 {
@@ -221,7 +221,7 @@ oa_status oa_stream_cache_put(const struct oa_block *block, const struct oa_stre
     pending->block = *block;
     pending->stream = stream->id;
     pending->has_failed = false;
-    if (oa_pending_enter(pending) % PARKS_PER_COLLECTION == 0)
+    if (oa_pending_enter(pending) % FREES_PER_COLLECTION == 0)
         oa_stream_cache_collect();
     return OA_OK;
 }
@@ -254,9 +254,9 @@ static struct oa_fit fit_of(const struct oa_stream_request *request, uint64_t st
 {
     if (request->is_pooled)
         return (struct oa_fit){stream, request->owner, request->size, request->size};
-    size_t last_byte = (request->size - 1) | oa_alignment_mask(request->alignment);
-    size_t room = last_byte < OA_SMALL_MAX
-                      ? oa_class_size(oa_class_of(last_byte))
+    unsigned size_class = oa_class_for(request->size, request->alignment, 0);
+    size_t room = size_class != OA_NO_CLASS
+                      ? oa_class_size(size_class)
                       : oa_round_up(request->size, request->backend->provider->page_size);
     return (struct oa_fit){stream, request->owner, room, room + (room >> OA_PENDING_STEP_BITS)};
 }
@@ -272,9 +272,11 @@ bool oa_stream_cache_take(const struct oa_stream_request *request, const struct 
     if (!pending)
         return false;
     *block = pending->block;
-    if (!block->tag)
+    if (!oa_block_is_in_slab(block))
         block->extent->requested = request->size;
     oa_block_set_live(block, true);
+    if (oa_block_is_in_slab(block))
+        oa_info_set_size(block->info, request->size);
     if (operations_of(stream->gpu)->follow)
         destroy_record(pending);
     else

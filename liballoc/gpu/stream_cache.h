@@ -12,8 +12,8 @@
 #include "gpu/stream.h"
 #include "heap/block.h"
 
-/* Parks a live block. If the stream cannot be marked, it waits for the stream and frees the block.
- * After a failure the block is still live. */
+/* Makes a live block pending. If the stream cannot be marked, it waits for the stream and frees the
+ * block. After a failure the block is still live. */
 oa_status oa_stream_cache_put(const struct oa_block *block, const struct oa_stream *stream,
                               struct oa_complaint *complaint);
 

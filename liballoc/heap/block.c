@@ -1,280 +1,295 @@
 #include "heap/block.h"
 
-#include "gpu/stream_cache.h"
-#include "heap/cache.h"
-#include "heap/large.h"
-#include "heap/page_map.h"
+#include <string.h>
+
+#include "heap/heap.h"
 #include "heap/pressure.h"
+#include "heap/thread.h"
 
 /* ---- Pools ---- */
 
-/* LANE is open, or NULL, before and after. */
-static bool charge(struct oa_heap *heap, struct oa_lane **lane, size_t bytes)
+bool oa_block_charge(struct oa_heap *heap, size_t bytes)
 {
     if (!heap->pooled || bytes == 0)
         return true;
+    struct oa_thread_cache *cache = oa_thread_enter_cache(heap);
     enum oa_charge result =
-        oa_budget_charge(&heap->pool->budget, bytes, *lane ? &(*lane)->credit : NULL);
-    if (result != OA_CHARGE_NEEDS_RECALL)
-        return result == OA_CHARGED;
-    oa_cache_close_lane(*lane);
-    bool charged = oa_pool_recall_and_charge(heap->pool, bytes);
-    *lane = oa_cache_open_lane(heap);
-    return charged;
+        oa_budget_charge(&heap->pool->budget, bytes, cache ? &cache->credit : NULL);
+    oa_thread_leave_cache(cache);
+    return result == OA_CHARGED ||
+           (result == OA_CHARGE_NEEDS_RECALL && oa_pool_recall_and_charge(heap->pool, bytes));
 }
 
-static void refund(struct oa_heap *heap, struct oa_lane *lane, size_t bytes)
+/* CACHE is entered, or NULL. */
+OA_INLINE void refund(struct oa_heap *heap, struct oa_thread_cache *cache, size_t bytes)
+{
+    /* Credit in another thread's own pool could never be spent here. */
+    bool may_borrow = cache && (cache->handle != 0 || heap->pool->seat == 0);
+    oa_budget_refund(&heap->pool->budget, bytes, may_borrow ? &cache->credit : NULL);
+}
+
+void oa_block_refund(struct oa_heap *heap, size_t bytes)
 {
     if (!heap->pooled || bytes == 0)
         return;
-    /* Credit in another thread's own pool could never be spent here. */
-    bool may_borrow = lane && (heap->pool->seat == 0 || lane->handle != 0);
-    oa_budget_refund(&heap->pool->budget, bytes, may_borrow ? &lane->credit : NULL);
+    struct oa_thread_cache *cache = oa_thread_enter_cache(heap);
+    refund(heap, cache, bytes);
+    oa_thread_leave_cache(cache);
 }
 
-static void refund_outside_cache(struct oa_heap *heap, size_t bytes)
+/* ---- Blocks of a size class ---- */
+
+/* Makes the block of a link live. */
+OA_INLINE void hand_out(struct oa_heap *heap, struct oa_link *link, size_t size,
+                        struct oa_block *block)
 {
-    if (!heap->pooled)
+    block->base = oa_link_block(link, heap->links_aside);
+    block->heap = heap;
+    block->info = NULL;
+    if (!heap->links_aside)
+        link->seal = 0;
+    if (heap->info_size == 0)
         return;
-    struct oa_lane *lane = oa_cache_open_lane(heap);
-    refund(heap, lane, bytes);
-    oa_cache_close_lane(lane);
+    struct oa_extent *slab = oa_page_map_get(block->base);
+    OA_ASSUME(slab);
+    block->extent = slab;
+    block->size = heap->pooled ? size : slab->block_size;
+    block->info = oa_slab_info(slab, oa_slab_index(slab, block->base));
+    OA_ASSERT(oa_info_size(block->info) == 0);
+    oa_info_set_size(block->info, size);
 }
 
-/* ---- Allocating ---- */
-
-static size_t last_byte_of(size_t size, size_t alignment)
+OA_INLINE bool take_bound(struct oa_thread_cache *cache, size_t size, size_t alignment,
+                          struct oa_block *block)
 {
-    return (size - 1) | oa_alignment_mask(alignment);
+    struct oa_heap *heap = cache->heap;
+    unsigned size_class =
+        oa_class_for(size, oa_max(alignment, cache->alignment), heap->staggered_limit);
+    if (OA_UNLIKELY(size_class == OA_NO_CLASS) ||
+        (!cache->bins[size_class].head && oa_pressure_standing_refusal(heap->backend) != OA_OK) ||
+        (heap->pooled && oa_budget_charge(&heap->pool->budget, size, &cache->credit) != OA_CHARGED))
+        return false;
+    struct oa_link *link;
+    if (OA_UNLIKELY(oa_thread_cache_pop(cache, size_class, OA_EFFORT_USUAL, &link) != OA_OK)) {
+        if (heap->pooled)
+            refund(heap, cache, size);
+        return false;
+    }
+    hand_out(heap, link, size, block);
+    return true;
 }
 
-/* Both of the next two close LANE. */
-
-static oa_status take_small(struct oa_heap *heap, struct oa_lane *lane,
-                            const struct oa_block_request *request, enum oa_effort effort,
-                            void **block)
+bool oa_bound_alloc(uint64_t handle, size_t size, size_t alignment, struct oa_block *block)
 {
-    unsigned size_class = oa_class_of(last_byte_of(request->size, request->alignment));
-    struct oa_ticket ticket;
-    oa_status status;
-    if (lane) {
-        status = oa_lane_pop(lane, size_class, effort, &ticket);
-        oa_cache_close_lane(lane);
-    } else {
-        struct oa_central *central = oa_central_for(heap, oa_own_cache->shard, 0);
-        size_t count = 1;
-        status = central ? oa_central_take_small(central, size_class, effort, &ticket, &count)
-                         : OA_OUT_OF_MEMORY;
-    }
-    if (status == OA_OK) {
-        oa_tag_set(ticket.tag, heap->pooled, request->size);
-        *block = ticket.block;
-    }
-    return status;
+    struct oa_thread *thread = oa_thread_enter(false);
+    if (OA_UNLIKELY(!thread))
+        return false;
+    struct oa_thread_cache *cache = oa_index_find(thread, handle);
+    bool is_served = OA_LIKELY(cache) && take_bound(cache, size, alignment, block);
+    oa_thread_leave(thread);
+    return is_served;
 }
 
-static oa_status take_extent(struct oa_heap *heap, struct oa_lane *lane,
-                             const struct oa_block_request *request, void **block, bool *zeroed)
+struct oa_heap *oa_bound_heap(uint64_t handle)
 {
-    bool medium = request->size < OA_LARGE_MIN;
-    struct oa_central *central = lane && medium ? lane->central : NULL;
-    if (!central) {
-        central = oa_central_for(heap, oa_own_cache->shard, request->size);
-        if (lane && medium)
-            lane->central = central;
+    struct oa_thread *thread = oa_thread_enter(false);
+    if (!thread)
+        return NULL;
+    struct oa_thread_cache *cache = oa_index_find(thread, handle);
+    struct oa_heap *heap = cache ? cache->heap : NULL;
+    oa_thread_leave(thread);
+    return heap;
+}
+
+void oa_bound_alias(enum oa_alias alias, uint64_t handle, size_t most)
+{
+    struct oa_thread *thread = oa_thread_enter(false);
+    if (thread) {
+        oa_index_alias(thread, alias, handle, most);
+        oa_thread_leave(thread);
     }
-    oa_cache_close_lane(lane);
-    if (!central)
-        return OA_OUT_OF_MEMORY;
-    struct oa_large_request large = {request->size, request->alignment, request->caller,
-                                     request->growing, request->wants_zeros};
-    return oa_large_alloc(central, &large, block, zeroed);
+}
+
+static oa_status take_link(struct oa_heap *heap, unsigned size_class, enum oa_effort effort,
+                           struct oa_link **link)
+{
+    struct oa_thread_cache *cache = effort != OA_EFFORT_FRUGAL ? oa_thread_enter_cache(heap) : NULL;
+    if (cache) {
+        oa_status status = oa_thread_cache_pop(cache, size_class, effort, link);
+        oa_thread_leave_cache(cache);
+        return status;
+    }
+    struct oa_central *central = oa_central_for(heap, oa_own_thread()->shard, 0);
+    size_t count = 1;
+    *link = NULL;
+    return central ? oa_central_take(central, size_class, effort, &count, link) : OA_OUT_OF_MEMORY;
+}
+
+static void empty_if_covered(struct oa_thread_cache *cache, const void *relief)
+{
+    if (!relief || oa_relief_covers(relief, cache->heap->backend->provider))
+        oa_thread_cache_empty(cache);
 }
 
 static void empty_caches(const struct oa_relief *relief)
 {
-    (void)relief;
-    oa_caches_empty();
+    oa_threads_each_cache(empty_if_covered, relief);
 }
 
-static oa_status alloc_small(struct oa_heap *heap, struct oa_lane *lane,
-                             const struct oa_block_request *request, void **block)
+static oa_status alloc_in_slab(struct oa_heap *heap, unsigned size_class, size_t size,
+                               struct oa_block *block)
 {
-    oa_status standing = oa_pressure_standing_refusal(heap->backend);
-    if (OA_UNLIKELY(standing != OA_OK))
-        return take_small(heap, lane, request, OA_EFFORT_EXISTING, block) == OA_OK ? OA_OK
-                                                                                   : standing;
-    oa_status status = take_small(heap, lane, request, OA_EFFORT_USUAL, block);
-    if (oa_pressure_relieve(heap->backend, status, request->size, empty_caches))
-        status = take_small(heap, NULL, request, OA_EFFORT_FRUGAL, block);
-    if (status != OA_OK)
-        oa_pressure_note_refusal(heap->backend, status, request->size, OA_FOR_SLAB);
-    return status;
+    struct oa_link *link;
+    oa_status status = oa_pressure_standing_refusal(heap->backend);
+    if (OA_UNLIKELY(status != OA_OK)) {
+        if (take_link(heap, size_class, OA_EFFORT_EXISTING, &link) != OA_OK)
+            return status;
+    } else if ((status = take_link(heap, size_class, OA_EFFORT_USUAL, &link)) != OA_OK) {
+        if (oa_pressure_relieve(heap->backend, status, size, empty_caches))
+            status = take_link(heap, size_class, OA_EFFORT_FRUGAL, &link);
+        if (status != OA_OK) {
+            oa_pressure_note_refusal(heap->backend, status, size, OA_FOR_SLAB);
+            return status;
+        }
+    }
+    hand_out(heap, link, size, block);
+    block->extent = oa_page_map_get(block->base);
+    block->size = heap->pooled ? size : oa_class_size(size_class);
+    return OA_OK;
 }
 
-static oa_status alloc_extent(struct oa_heap *heap, struct oa_lane *lane,
-                              const struct oa_block_request *request, void **block, bool *zeroed)
+/* ---- Large blocks ---- */
+
+static bool is_growing(const struct oa_request *request)
 {
-    oa_status status = take_extent(heap, lane, request, block, zeroed);
-    if (oa_pressure_relieve(heap->backend, status, request->size, empty_caches))
-        status = take_extent(heap, NULL, request, block, zeroed);
-    if (status != OA_OK)
+    return request->old && request->size > request->old->size;
+}
+
+static oa_status take_extent(struct oa_heap *heap, const struct oa_request *request, void **base,
+                             bool *zeroed)
+{
+    struct oa_central *central = oa_central_for(heap, oa_own_thread()->shard, request->size);
+    struct oa_large_request large = {request->size, request->alignment, request->caller,
+                                     is_growing(request), request->wants_zeros};
+    return central ? oa_large_alloc(central, &large, base, zeroed) : OA_OUT_OF_MEMORY;
+}
+
+static oa_status alloc_large(struct oa_heap *heap, const struct oa_request *request,
+                             struct oa_block *block, bool *zeroed)
+{
+    void *base;
+    oa_status status = take_extent(heap, request, &base, zeroed);
+    if (status != OA_OK && oa_pressure_relieve(heap->backend, status, request->size, empty_caches))
+        status = take_extent(heap, request, &base, zeroed);
+    if (status == OA_OK)
+        oa_large_describe(oa_page_map_get(base), block);
+    else
         oa_pressure_note_refusal(heap->backend, status, request->size, OA_FOR_BLOCK);
     return status;
 }
 
-static oa_status charge_and_take(struct oa_heap *heap, const struct oa_block_request *request,
-                                 void **block, bool *zeroed)
+/* ---- Any block ---- */
+
+/* Above OA_SMALL_MAX, a class is quickest for a block that comes and goes. But only a large block
+ * can grow where it lies, or be known to read as zeros without being touched. */
+static unsigned class_of(const struct oa_heap *heap, const struct oa_request *request)
 {
-    struct oa_lane *lane = oa_cache_open_lane(heap);
-    if (lane && request->binding)
-        oa_lane_bind(lane, request->binding);
-    size_t owed = request->size - request->prepaid;
-    if (!charge(heap, &lane, owed)) {
-        oa_cache_close_lane(lane);
-        return OA_POOL_FULL;
-    }
-    *zeroed = false;
-    oa_status status = last_byte_of(request->size, request->alignment) < OA_SMALL_MAX
-                           ? alloc_small(heap, lane, request, block)
-                           : alloc_extent(heap, lane, request, block, zeroed);
-    if (status != OA_OK)
-        refund_outside_cache(heap, owed);
-    return status;
+    size_t limit = heap->staggered_limit;
+    if (request->wants_zeros || is_growing(request))
+        limit = oa_min(limit, OA_SMALL_MAX);
+    return oa_class_for(request->size, request->alignment, limit);
 }
 
-oa_status oa_block_alloc(struct oa_heap *heap, const struct oa_block_request *request, void **block,
-                         bool *zeroed)
+static void bind(struct oa_heap *heap, const struct oa_binding *binding)
+{
+    struct oa_thread_cache *cache = oa_thread_enter_cache(heap);
+    if (cache)
+        oa_index_bind(cache, binding);
+    oa_thread_leave_cache(cache);
+}
+
+oa_status oa_block_alloc(struct oa_heap *heap, const struct oa_request *request, size_t prepaid,
+                         struct oa_block *block)
 {
     if (request->size > OA_BLOCK_MAX)
         return OA_OUT_OF_MEMORY;
-    /* One try follows even if nothing was left to free, since another thread may just have. */
-    for (bool may_be_more = true;;) {
-        oa_status status = charge_and_take(heap, request, block, zeroed);
-        if (OA_LIKELY(status == OA_OK) || !may_be_more || !oa_stream_cache_is_used() ||
-            (status != OA_POOL_FULL && !oa_is_lack_of_memory(status)))
-            return status;
-        may_be_more = oa_stream_cache_relieve(heap, request->size, status);
-    }
+    if (request->binding)
+        bind(heap, request->binding);
+    size_t owed = request->size - prepaid;
+    if (!oa_block_charge(heap, owed))
+        return OA_POOL_FULL;
+    unsigned size_class = class_of(heap, request);
+    bool zeroed = false;
+    oa_status status = size_class != OA_NO_CLASS
+                           ? alloc_in_slab(heap, size_class, request->size, block)
+                           : alloc_large(heap, request, block, &zeroed);
+    if (status != OA_OK)
+        oa_block_refund(heap, owed);
+    else if (request->wants_zeros && !zeroed &&
+             (status = oa_provider_clear(heap->backend->provider, block->base, request->size)) !=
+                 OA_OK)
+        oa_block_free(block, prepaid);
+    return status;
 }
-
-void oa_blocks_trim(void)
-{
-    oa_stream_cache_trim();
-    oa_caches_empty();
-    oa_page_heaps_purge();
-}
-
-/* ---- Finding ---- */
-
-static bool describe(struct oa_extent *extent, const char *address, struct oa_block *block)
-{
-    if (extent->state == OA_EXTENT_BLOCK) {
-        size_t size = extent->heap->pooled ? extent->requested : oa_large_usable_size(extent);
-        *block = (struct oa_block){oa_large_start(extent), size, extent->heap, extent, NULL};
-        return address >= block->base;
-    }
-    if (extent->state != OA_EXTENT_SLAB)
-        return false;
-    size_t index;
-    oa_slab_locate(extent, address, &index);
-    bool pooled = extent->heap->pooled;
-    void *tag = oa_slab_tag(extent, index, extent->heap->tag_shift);
-    size_t live = oa_tag_get(tag, pooled);
-    *block = (struct oa_block){extent->base + index * extent->block_size,
-                               pooled ? live : extent->block_size, extent->heap, extent, tag};
-    return live != 0;
-}
-
-bool oa_block_at(const void *pointer, struct oa_block *block)
-{
-    struct oa_extent *extent = oa_page_map_get(pointer);
-    return extent && describe(extent, pointer, block) && block->base == pointer;
-}
-
-struct search {
-    const char *address;
-    struct oa_block *block;
-    enum oa_pointer_kind kind;
-};
-
-static void examine(struct oa_extent *extent, void *context)
-{
-    struct search *search = context;
-    search->kind =
-        describe(extent, search->address, search->block) ? OA_POINTER_LIVE : OA_POINTER_FREED;
-}
-
-enum oa_pointer_kind oa_block_around(const void *pointer, struct oa_block *block)
-{
-    if (oa_block_at(pointer, block))
-        return OA_POINTER_LIVE;
-    struct search search = {pointer, block, OA_POINTER_FOREIGN};
-    oa_page_heaps_visit_extent(pointer, examine, &search);
-    return search.kind;
-}
-
-/* ---- Freeing and resizing ---- */
 
 bool oa_block_free(const struct oa_block *block, size_t kept)
 {
     struct oa_heap *heap = block->heap;
-    if (!block->tag) {
+    const struct oa_extent *slab = block->extent;
+    if (OA_UNLIKELY(!oa_block_is_in_slab(block))) {
         if (!oa_large_free(block->extent))
             return false;
-        refund_outside_cache(heap, block->size - kept);
+        oa_block_refund(heap, block->size - kept);
         return true;
     }
-    struct oa_ticket ticket = {block->base, block->tag};
-    oa_tag_set(ticket.tag, heap->pooled, 0);
-    struct oa_lane *lane = oa_cache_open_lane(heap);
-    if (lane)
-        oa_lane_push(lane, block->extent->size_class, ticket);
-    else
-        oa_centrals_put_small(&ticket, 1);
-    refund(heap, lane, block->size - kept);
-    oa_cache_close_lane(lane);
-    /* A refusal leaves every stack without room, so the first free after it comes this way. */
-    oa_pressure_note_release(heap->backend);
+    struct oa_link *link = heap->links_aside
+                               ? oa_slab_link(slab, oa_slab_index(slab, block->base), true)
+                               : (struct oa_link *)block->base;
+    if (block->info)
+        oa_info_set_size(block->info, 0);
+    struct oa_thread_cache *cache = oa_thread_enter_cache(heap);
+    if (OA_LIKELY(cache)) {
+        oa_thread_cache_push(cache, slab->size_class, link);
+    } else {
+        oa_link_set(link, NULL, heap->links_aside);
+        oa_central_put(heap, 1, &link);
+    }
+    if (heap->pooled)
+        refund(heap, cache, block->size - kept);
+    oa_thread_leave_cache(cache);
+    /* A refusal leaves every bin without room, so the first free after it comes this way. */
+    if (heap->backend->provider->scarce)
+        oa_pressure_note_release(heap->backend);
     return true;
 }
 
 bool oa_block_set_live(const struct oa_block *block, bool live)
 {
-    if (!block->tag)
-        return oa_large_set_live(block->extent, live);
-    oa_tag_set(block->tag, block->heap->pooled, live ? block->size : 0);
+    struct oa_extent *extent = block->extent;
+    if (!oa_block_is_in_slab(block))
+        return oa_large_set_live(extent, live);
+    if (block->info) {
+        oa_info_set_size(block->info, live ? block->size : 0);
+        return true;
+    }
+    struct oa_page_heap *page_heap = extent->central->page_heap;
+    oa_page_heap_lock(page_heap);
+    oa_slab_withhold(extent, oa_slab_index(extent, block->base), !live, page_heap->shard);
+    oa_page_heap_unlock(page_heap);
     return true;
 }
 
-/* A block stays if it has the room, and moving it would not free half of that. */
-static bool worth_staying(const struct oa_block *block, size_t size, size_t alignment)
+bool oa_block_own_pages(struct oa_block *block)
 {
-    size_t last_byte = last_byte_of(size, alignment);
-    if (size > OA_BLOCK_MAX || oa_gap_to_alignment(block->base, alignment) != 0)
-        return false;
-    if (block->tag)
-        return last_byte < block->extent->block_size &&
-               2 * oa_class_size(oa_class_of(last_byte)) > block->extent->block_size;
-    return last_byte >= OA_MAP_PAGE / 2;
+    if (oa_block_is_in_slab(block) && block->extent->block_size > OA_SMALL_MAX + OA_CACHE_LINE) {
+        oa_large_from_slab(block->extent, block->info);
+        oa_large_describe(block->extent, block);
+    }
+    return !oa_block_is_in_slab(block);
 }
 
-void *oa_block_resize(const struct oa_block *block, size_t size, size_t alignment)
+size_t oa_blocks_trim(void)
 {
-    struct oa_heap *heap = block->heap;
-    if (!worth_staying(block, size, alignment))
-        return NULL;
-    size_t growth = size - oa_min(size, block->size);
-    if (heap->pooled) {
-        struct oa_lane *lane = oa_cache_open_lane(heap);
-        bool charged = charge(heap, &lane, growth);
-        oa_cache_close_lane(lane);
-        if (!charged)
-            return NULL;
-    }
-    if (block->tag)
-        oa_tag_set(block->tag, heap->pooled, size);
-    void *resized = block->tag ? block->base : oa_large_resize(block->extent, size, alignment);
-    refund_outside_cache(heap, resized ? block->size + growth - size : growth);
-    return resized;
+    empty_caches(NULL);
+    return oa_page_heaps_purge();
 }

@@ -1,54 +1,59 @@
-/* Blocks of any size, from a heap and back to it. */
+/* The slow path: blocks of any size, from a heap and back to it. The caller holds no lock of the
+ * heap's. */
 #ifndef OA_HEAP_BLOCK_H
 #define OA_HEAP_BLOCK_H
 
-#include "heap/lane.h"
+#include "heap/cache_index.h"
+#include "heap/lookup.h"
 
 /* More than any address space; sums of a few such sizes cannot overflow. */
 #define OA_BLOCK_MAX ((size_t)1 << 48)
 
-struct oa_block_request {
-    size_t size;      /* not zero */
-    size_t alignment; /* a power of two */
-    size_t prepaid;   /* bytes already charged to the pool, for a block that this one replaces */
-    bool growing;     /* it replaces a smaller block, and may well grow again */
+struct oa_request {
+    size_t size;        /* not zero */
+    size_t alignment;   /* a power of two */
+    const void *caller; /* where the program called */
     bool wants_zeros;
-    const void *caller;
-    const struct oa_binding *binding; /* what to tell the fast paths, or NULL */
+
+    /* The block that the new one is to replace, or NULL. See resize.h. */
+    const struct oa_block *old;
+
+    /* Unless it is NULL, the thread's cache for the heap is bound to a handle. */
+    const struct oa_binding *binding;
 };
 
-/* A live block. */
-struct oa_block {
-    char *base;
-    size_t size; /* usable bytes; in a pool, those requested */
-    struct oa_heap *heap;
-    struct oa_extent *extent;
-    void *tag; /* NULL unless it lies in a slab */
-};
+/* Serves a request of a size class from the cache that HANDLE is bound to in this thread, and
+ * refills that if need be. False, with nothing changed, if there is none or if anything is in the
+ * way. Of a block of a plain heap, only the base, the heap and the info are filled in. */
+bool oa_bound_alloc(uint64_t handle, size_t size, size_t alignment, struct oa_block *block);
 
-enum oa_pointer_kind { OA_POINTER_FOREIGN, OA_POINTER_FREED, OA_POINTER_LIVE };
+/* The heap that HANDLE is bound to in this thread, or NULL. */
+struct oa_heap *oa_bound_heap(uint64_t handle);
 
-/* Gives up all that is merely retained or parked before it fails for lack of memory. */
-oa_status oa_block_alloc(struct oa_heap *heap, const struct oa_block_request *request, void **block,
-                         bool *zeroed);
+/* See oa_index_alias. */
+void oa_bound_alias(enum oa_alias alias, uint64_t handle, size_t most);
 
-/* False unless POINTER is the start of a live block. */
-bool oa_block_at(const void *pointer, struct oa_block *block);
-
-/* Slower, and takes pointers into a block too. Fills BLOCK if it is live. */
-enum oa_pointer_kind oa_block_around(const void *pointer, struct oa_block *block);
+/* PREPAID bytes are already charged to the pool. Gives up memory that is merely cached or retained
+ * before it fails for lack of any. The old block is only a hint that this one may grow again. */
+oa_status oa_block_alloc(struct oa_heap *heap, const struct oa_request *request, size_t prepaid,
+                         struct oa_block *block);
 
 /* KEPT bytes stay charged to the pool. False if another thread has just freed it too. */
 bool oa_block_free(const struct oa_block *block, size_t kept);
 
-/* Makes a block look freed, though the heap does not have it back, or live again. False if another
- * thread has just freed it. */
+/* Makes a block look freed, though the heap does not have it back and does not touch it, or live
+ * again. False if another thread has just freed it. */
 bool oa_block_set_live(const struct oa_block *block, bool live);
 
-/* Changes the size without copying the block, and returns its address. NULL if it cannot. */
-void *oa_block_resize(const struct oa_block *block, size_t size, size_t alignment);
+/* Makes a block that has a slab to itself a large block, whose pages may be treated as its own.
+ * False if it shares them with other blocks. */
+bool oa_block_own_pages(struct oa_block *block);
 
-/* Gives all parked and cached blocks and retained memory back to the providers. */
-void oa_blocks_trim(void);
+/* Both do nothing for a heap that has no limit. */
+bool oa_block_charge(struct oa_heap *heap, size_t bytes);
+void oa_block_refund(struct oa_heap *heap, size_t bytes);
+
+/* Gives all cached blocks and retained memory back to the providers, and returns how many bytes. */
+size_t oa_blocks_trim(void);
 
 #endif

@@ -33,9 +33,8 @@ static size_t loan_from(uint64_t word)
     return loan >= SMALLEST_LOAN && borrowers < MOST_BORROWERS ? loan : 0;
 }
 
-/* Settles CREDIT, adds REFUND, takes CHARGE and a new loan, all in one step. */
-static enum oa_charge update(struct oa_budget *budget, size_t charge, size_t refund,
-                             struct oa_credit *credit)
+enum oa_charge oa_budget_update(struct oa_budget *budget, size_t charge, size_t refund,
+                                struct oa_credit *credit)
 {
     enum oa_charge result;
     size_t loan;
@@ -59,22 +58,6 @@ static enum oa_charge update(struct oa_budget *budget, size_t charge, size_t ref
         *credit =
             (struct oa_credit){loan, (uint32_t)(2 * loan), credit->abstain - (credit->abstain > 0)};
     return result;
-}
-
-enum oa_charge oa_budget_charge(struct oa_budget *budget, size_t bytes, struct oa_credit *credit)
-{
-    if (!credit || bytes > credit->bytes)
-        return update(budget, bytes, 0, credit);
-    credit->bytes -= bytes;
-    return OA_CHARGED;
-}
-
-void oa_budget_refund(struct oa_budget *budget, size_t bytes, struct oa_credit *credit)
-{
-    if (credit && credit->bytes + bytes <= credit->ceiling)
-        credit->bytes += bytes;
-    else
-        update(budget, 0, bytes, credit);
 }
 
 void oa_budget_settle(struct oa_budget *budget, struct oa_credit *credit)

@@ -33,12 +33,30 @@ enum oa_charge { OA_CHARGED, OA_CHARGE_NEEDS_RECALL, OA_CHARGE_REFUSED };
 
 void oa_budget_init(struct oa_budget *budget, size_t limit);
 
+/* Settles CREDIT, which may be NULL, adds REFUND, takes CHARGE and a new loan, all in one step. */
+enum oa_charge oa_budget_update(struct oa_budget *budget, size_t charge, size_t refund,
+                                struct oa_credit *credit);
+
 /* Charges BYTES, against CREDIT first. Unless the pool is nearly full, it then tops CREDIT up.
  * CREDIT may be NULL. A charge that fails settles it. */
-enum oa_charge oa_budget_charge(struct oa_budget *budget, size_t bytes, struct oa_credit *credit);
+static inline enum oa_charge oa_budget_charge(struct oa_budget *budget, size_t bytes,
+                                              struct oa_credit *credit)
+{
+    if (!credit || bytes > credit->bytes)
+        return oa_budget_update(budget, bytes, 0, credit);
+    credit->bytes -= bytes;
+    return OA_CHARGED;
+}
 
 /* Pays BYTES back, part of them into CREDIT, which may be NULL. */
-void oa_budget_refund(struct oa_budget *budget, size_t bytes, struct oa_credit *credit);
+static inline void oa_budget_refund(struct oa_budget *budget, size_t bytes,
+                                    struct oa_credit *credit)
+{
+    if (credit && credit->bytes + bytes <= credit->ceiling)
+        credit->bytes += bytes;
+    else
+        oa_budget_update(budget, 0, bytes, credit);
+}
 
 /* Returns all of CREDIT. */
 void oa_budget_settle(struct oa_budget *budget, struct oa_credit *credit);

@@ -6,8 +6,15 @@
 /* A destroyed allocator's live memory goes back to the system, unless it is less than this. */
 #define WORTH_PURGING OA_MIB
 
-/* The list of central lists is read with acquire and extended with release, so that an central list
- * is complete when it is seen. */
+/* The arrays of one loop are often allocated one after another, and do better a few lines apart. */
+enum { LEAST_COLOUR_STEP = 5 };
+
+enum { FEW_SLABS = 16 };
+
+/* ---- Finding ---- */
+
+/* A heap's central lists are read with acquire and extended with release, so that each is complete
+ * when it is seen. */
 static struct oa_central *first_central(struct oa_heap *heap)
 {
     return atomic_load_explicit(&heap->centrals, memory_order_acquire);
@@ -44,11 +51,12 @@ struct oa_central *oa_central_for(struct oa_heap *heap, unsigned shard, size_t s
     return central;
 }
 
+/* ---- Extents ---- */
+
 void oa_central_adopt(struct oa_central *central, struct oa_extent *extent)
 {
     extent->central = central;
     extent->heap = central->heap;
-    atomic_init(&extent->note.site, 0);
     oa_list_append(&central->extents, &extent->by_age);
     oa_provider_attach(central->page_heap->provider, OA_RANGE_EXTENT, extent->base, extent->size);
 }
@@ -56,23 +64,13 @@ void oa_central_adopt(struct oa_central *central, struct oa_extent *extent)
 void oa_central_release(struct oa_extent *extent, bool retain)
 {
     struct oa_central *central = extent->central;
+    OA_ASSERT(oa_holds(OA_RANK_PAGE_HEAP));
     oa_list_remove(&extent->by_age);
     oa_provider_detach(central->page_heap->provider, OA_RANGE_EXTENT, extent->base);
     extent->state = OA_EXTENT_TAKEN;
     oa_page_heap_give(central->page_heap, extent, retain);
     oa_pressure_note_release(central->heap->backend);
 }
-
-static void release_slab(struct oa_extent *slab)
-{
-    if (slab->free_count > 0)
-        oa_list_remove(&slab->by_size);
-    slab->central->slab_counts[slab->size_class]--;
-    oa_slab_dissolve(slab);
-    oa_central_release(slab, true);
-}
-
-/* ---- Small blocks ---- */
 
 static oa_status add_slab(struct oa_central *central, unsigned size_class, bool smallest)
 {
@@ -87,29 +85,42 @@ static oa_status add_slab(struct oa_central *central, unsigned size_class, bool 
     oa_status status = oa_page_heap_take(page_heap, &request, &slab, &zeroed);
     if (status != OA_OK)
         return status;
-    if (!oa_slab_format(slab, size_class, central->heap->tag_shift, page_heap->shard)) {
+    if (!oa_slab_format(slab, central->heap, size_class, central->colour, page_heap->shard)) {
         oa_page_heap_give(page_heap, slab, true);
         return OA_OUT_OF_MEMORY;
     }
-    const struct oa_heap *heap = central->heap;
-    uint32_t offset = heap->stats ? OA_NO_OFFSET : heap->lane_offset;
-    slab->lane_offset = heap->pooled ? offset : OA_NO_OFFSET;
-    slab->bin_offset =
-        heap->pooled || offset == OA_NO_OFFSET ? OA_NO_OFFSET : offset + size_class * OA_BIN_BYTES;
+    if (size_class >= OA_FIRST_STAGGERED_CLASS)
+        central->colour += (unsigned)oa_max(slab->block_count, LEAST_COLOUR_STEP);
     oa_central_adopt(central, slab);
     central->slab_counts[size_class]++;
     oa_list_prepend(&central->with_room[size_class], &slab->by_size);
     return OA_OK;
 }
 
-static size_t take_from_slabs(struct oa_central *central, unsigned size_class,
-                              struct oa_ticket *tickets, size_t count)
+void oa_central_dissolve_slab(struct oa_extent *slab)
+{
+    if (slab->free_count > 0)
+        oa_list_remove(&slab->by_size);
+    slab->central->slab_counts[slab->size_class]--;
+    oa_slab_dissolve(slab);
+}
+
+static void release_slab(struct oa_extent *slab)
+{
+    oa_central_dissolve_slab(slab);
+    oa_central_release(slab, true);
+}
+
+/* ---- Blocks of a size class ---- */
+
+static size_t take_from_slabs(struct oa_central *central, unsigned size_class, size_t count,
+                              struct oa_link **list)
 {
     struct oa_list *with_room = &central->with_room[size_class];
     size_t taken = 0;
     OA_LIST_EACH (link, with_room) {
         struct oa_extent *slab = OA_ITEM(link, struct oa_extent, by_size);
-        taken += oa_slab_take(slab, central->heap->tag_shift, tickets + taken, count - taken);
+        taken += oa_slab_take(slab, count - taken, list);
         // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it takes the head for an item
         if (slab->free_count == 0)
             oa_list_remove(link);
@@ -119,25 +130,25 @@ static size_t take_from_slabs(struct oa_central *central, unsigned size_class,
     return taken;
 }
 
-static size_t take_from_any_shard(struct oa_heap *heap, unsigned size_class,
-                                  struct oa_ticket *tickets, size_t count)
+static size_t take_from_any_shard(struct oa_heap *heap, unsigned size_class, size_t count,
+                                  struct oa_link **list)
 {
     size_t taken = 0;
     for (struct oa_central *central = first_central(heap); central && taken == 0;
          central = central->next) {
         oa_page_heap_lock(central->page_heap);
-        taken = take_from_slabs(central, size_class, tickets, count);
+        taken = take_from_slabs(central, size_class, count, list);
         oa_page_heap_unlock(central->page_heap);
     }
     return taken;
 }
 
-oa_status oa_central_take_small(struct oa_central *central, unsigned size_class,
-                                enum oa_effort effort, struct oa_ticket *tickets, size_t *count)
+oa_status oa_central_take(struct oa_central *central, unsigned size_class, enum oa_effort effort,
+                          size_t *count, struct oa_link **list)
 {
     size_t wanted = *count;
     if (effort != OA_EFFORT_USUAL) {
-        *count = take_from_any_shard(central->heap, size_class, tickets, wanted);
+        *count = take_from_any_shard(central->heap, size_class, wanted, list);
         if (*count > 0 || effort == OA_EFFORT_EXISTING)
             return *count > 0 ? OA_OK : OA_SPACE_FULL;
     }
@@ -145,20 +156,24 @@ oa_status oa_central_take_small(struct oa_central *central, unsigned size_class,
     oa_page_heap_lock(central->page_heap);
     if (oa_list_is_empty(&central->with_room[size_class]))
         status = add_slab(central, size_class, effort == OA_EFFORT_FRUGAL);
-    *count = take_from_slabs(central, size_class, tickets, wanted);
+    *count = take_from_slabs(central, size_class, wanted, list);
     oa_page_heap_unlock(central->page_heap);
     return *count > 0 ? OA_OK : status;
 }
 
-size_t oa_centrals_put_small(const struct oa_ticket *tickets, size_t count)
+size_t oa_central_put(const struct oa_heap *heap, size_t count, struct oa_link **list)
 {
     struct oa_page_heap *locked = NULL;
     size_t held = 0;
-    for (size_t done = 0; done < count;) {
-        struct oa_extent *slab = oa_page_map_get(tickets[done].block);
+    while (count > 0 && *list) {
+        if (!oa_link_is_sound(*list, heap->links_aside)) {
+            *list = NULL;
+            break;
+        }
         /* A block that is out keeps its slab in the map, and in its page heap. */
-        if (!slab || !slab->central->page_heap)
-            __builtin_unreachable();
+        struct oa_extent *slab = oa_page_map_get(oa_link_block(*list, heap->links_aside));
+        OA_ASSERT(slab && slab->state == OA_EXTENT_SLAB && slab->heap == heap);
+        OA_ASSUME(slab && slab->central->page_heap);
         struct oa_central *central = slab->central;
         if (central->page_heap != locked) {
             if (locked)
@@ -168,8 +183,8 @@ size_t oa_centrals_put_small(const struct oa_ticket *tickets, size_t count)
         if (slab->free_count == 0)
             oa_list_append(&central->with_room[slab->size_class], &slab->by_size);
         uint32_t share = (uint32_t)slab->size / (uint32_t)(slab->block_count - slab->free_count);
-        size_t put = oa_slab_put(slab, tickets + done, count - done);
-        done += put;
+        size_t put = oa_slab_put(slab, count, list);
+        count -= put;
         held += put * share;
         if (slab->free_count == slab->block_count)
             release_slab(slab);
@@ -177,6 +192,22 @@ size_t oa_centrals_put_small(const struct oa_ticket *tickets, size_t count)
     if (locked)
         oa_page_heap_unlock(locked);
     return held;
+}
+
+/* ---- All of a heap's ---- */
+
+bool oa_centrals_lend_exactly(struct oa_heap *heap, size_t count)
+{
+    size_t lent = 0, extents = 0;
+    for (struct oa_central *central = first_central(heap); central; central = central->next) {
+        OA_LIST_EACH (link, &central->extents) {
+            const struct oa_extent *extent = OA_ITEM(link, struct oa_extent, by_age);
+            if (extent->state != OA_EXTENT_SLAB || ++extents > FEW_SLABS)
+                return false;
+            lent += extent->block_count - extent->free_count;
+        }
+    }
+    return lent == count;
 }
 
 void oa_centrals_destroy(struct oa_heap *heap, void (*release_large)(struct oa_extent *extent))

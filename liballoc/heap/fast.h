@@ -1,168 +1,146 @@
-/* The fast paths: a small block from or to the calling thread's cache, with no lock, no atomic
- * read-modify-write and no call. Each gives up, having changed nothing, when there is more to do;
- * block.h then has the general way. */
+/* The fast paths: a small block of a plain heap from or to the calling thread's cache, with no
+ * lock, no atomic read-modify-write and no call. Each gives up, having changed nothing, when there
+ * is more to do or something looks wrong; block.h then has the slow path. */
 #ifndef OA_HEAP_FAST_H
 #define OA_HEAP_FAST_H
 
-#include <sched.h>
+#include <string.h>
 
-#include "heap/cache.h"
 #include "heap/page_map.h"
+#include "heap/resize.h"
+#include "heap/thread.h"
 
-OA_INLINE const struct oa_shortcut *oa_fast_enter(struct oa_cache *cache, uint64_t handle)
+/* The bin that serves a request through ENTRY, or NULL. */
+OA_INLINE struct oa_bin *oa_fast_bin_for(const struct oa_thread *thread,
+                                         const struct oa_index_entry *entry, size_t last_byte)
 {
-    return &cache->shortcuts[handle & oa_cache_enter_if_open(cache, &cache->open_mask)];
+    const struct oa_thread_cache *cache = entry->cache;
+    last_byte |= entry->alignment_mask;
+    if (OA_LIKELY(last_byte < entry->limit) ||
+        OA_LIKELY(cache && last_byte < cache->limit_on_cpu && cache->cpu == *thread->cpu)) {
+        struct oa_bin *bin = (struct oa_bin *)((char *)cache + oa_bin_offset_for(last_byte));
+        OA_ASSUME(bin);
+        return bin;
+    }
+    return NULL;
 }
 
-/* Only where the kernel does not keep the number at hand does this need a call, if it MAY_CALL. */
-OA_INLINE bool oa_fast_cpu_matches(const struct oa_cache *cache, const struct oa_lane *lane,
-                                   bool may_call)
+OA_INLINE void *oa_fast_pop(const struct oa_thread *thread, struct oa_bin *bin)
 {
-    return lane->cpu == *cache->cpu || lane->cpu == OA_ANY_CPU ||
-           (may_call && *cache->cpu < 0 && lane->cpu == sched_getcpu());
+    struct oa_link *link = bin->head;
+    if (OA_UNLIKELY(!link || !oa_link_is_sealed(link, thread->secret)))
+        return NULL;
+    bin->head = link->next;
+    bin->room++;
+    link->seal = 0;
+    return link;
 }
 
-/* CHARGE is the size of the block in a pool, and otherwise zero. */
-OA_INLINE bool oa_fast_pop(struct oa_lane *lane, size_t last_byte, size_t charge,
-                           struct oa_ticket *ticket)
+/* HANDLE may also be OA_ALIAS_DEFAULT. ALIGNMENT is a power of two. */
+OA_INLINE void *oa_fast_alloc(size_t size, size_t alignment, uint64_t handle)
 {
-    struct oa_bin *bin = (struct oa_bin *)((char *)lane->bins + oa_class_offset(last_byte));
-    if (OA_UNLIKELY(oa_bin_is_empty(bin) || lane->credit.bytes < charge))
+    size_t last_byte = oa_last_byte(size, alignment);
+    if (alignment > OA_CACHE_LINE && last_byte >= OA_UNSTAGGERED_MAX)
+        return NULL;
+    struct oa_thread *thread = oa_private_thread;
+    const struct oa_index_entry *entry =
+        oa_index_entry(thread, handle, oa_thread_set_busy(thread, &thread->open_index_mask));
+    struct oa_bin *bin =
+        OA_LIKELY(entry->handle == handle) ? oa_fast_bin_for(thread, entry, last_byte) : NULL;
+    void *block = OA_LIKELY(bin) ? oa_fast_pop(thread, bin) : NULL;
+    oa_thread_clear_busy(thread);
+    return block;
+}
+
+/* From whatever OA_ALIAS_MALLOC stands for. */
+OA_INLINE void *oa_fast_malloc(size_t size)
+{
+    struct oa_thread *thread = oa_private_thread;
+    const struct oa_index_entry *entry = oa_index_entry(
+        thread, OA_ALIAS_MALLOC, oa_thread_set_busy(thread, &thread->open_index_mask));
+    struct oa_bin *bin = oa_fast_bin_for(thread, entry, size - 1);
+    void *block = OA_LIKELY(bin) ? oa_fast_pop(thread, bin) : NULL;
+    oa_thread_clear_busy(thread);
+    return block;
+}
+
+OA_INLINE bool oa_fast_has_alias(enum oa_alias alias)
+{
+    struct oa_thread *thread = oa_private_thread;
+    bool has_it =
+        oa_index_entry(thread, alias, oa_thread_set_busy(thread, &thread->open_index_mask))->cache;
+    oa_thread_clear_busy(thread);
+    return has_it;
+}
+
+/* Sets the thread busy, and gives the bin that has room for POINTER if that is a live block, or
+ * else NULL. LEAF is the pointer's. */
+OA_INLINE struct oa_bin *oa_fast_bin_of(struct oa_thread *thread, const struct oa_map_leaf *leaf,
+                                        const void *pointer)
+{
+    const struct oa_page *page = &leaf->pages[oa_page_in_leaf(pointer)];
+    /* Relaxed: see page_map.h. */
+    uint32_t offset = atomic_load_explicit(&page->bin_offset, memory_order_relaxed);
+    if (OA_UNLIKELY(offset >= oa_thread_set_busy(thread, &thread->open_table_size)))
+        return NULL;
+    struct oa_bin *bin = (struct oa_bin *)(thread->table + offset);
+    OA_ASSUME(bin);
+    /* Only the first two tests make it safe to read the block. */
+    if (OA_UNLIKELY(bin->room <= 0) ||
+        OA_UNLIKELY(!oa_page_starts_block(page, pointer, bin->reciprocal)) ||
+        OA_UNLIKELY(oa_link_is_sealed(pointer, thread->secret)))
+        return NULL;
+    return bin;
+}
+
+OA_INLINE void oa_fast_push(const struct oa_thread *thread, struct oa_bin *bin, void *block)
+{
+    uintptr_t secret = thread->secret;
+    struct oa_link *next = bin->head;
+    bin->room--;
+    bin->head = block;
+    oa_link_seal(block, next, secret);
+}
+
+/* POINTER may be any pointer at all. */
+OA_INLINE bool oa_fast_free(void *pointer)
+{
+    const struct oa_map_leaf *leaf = oa_page_map_leaf(pointer);
+    if (OA_UNLIKELY(!leaf))
         return false;
-    *ticket = *--bin->top;
-    if (charge != 0)
-        lane->credit.bytes -= charge;
-    oa_tag_set(ticket->tag, charge != 0, charge != 0 ? charge : 1);
-    return true;
+    struct oa_thread *thread = oa_private_thread;
+    struct oa_bin *bin = oa_fast_bin_of(thread, leaf, pointer);
+    if (OA_LIKELY(bin))
+        oa_fast_push(thread, bin, pointer);
+    oa_thread_clear_busy(thread);
+    return bin != NULL;
 }
 
-/* MASK is oa_alignment_mask of the alignment that the caller wants beyond the allocator's. */
-OA_INLINE bool oa_fast_take(size_t size, size_t mask, uint64_t handle, bool may_call,
-                            struct oa_ticket *ticket)
+/* Resizes a block within the cache that serves NAME, which is a handle or an alias. */
+OA_INLINE void *oa_fast_realloc(void *pointer, size_t size, uint64_t name, bool is_alias)
 {
-    struct oa_cache *cache = oa_own_cache;
-    const struct oa_shortcut *shortcut = oa_fast_enter(cache, handle);
-    bool done = false;
-    if (OA_LIKELY(shortcut->handle == handle)) {
-        struct oa_lane *lane = shortcut->lane;
-        size_t last_byte = (size - 1) | mask | shortcut->plain_mask;
-        if (OA_LIKELY(last_byte < OA_SMALL_MAX)) {
-            done = oa_fast_pop(lane, last_byte, 0, ticket);
-        } else if (OA_LIKELY(lane && oa_fast_cpu_matches(cache, lane, may_call))) {
-            last_byte = (size - 1) | mask | lane->alignment_mask;
-            if (OA_LIKELY(last_byte < OA_SMALL_MAX && size != 0))
-                done = lane->pooled ? oa_fast_pop(lane, last_byte, size, ticket)
-                                    : oa_fast_pop(lane, last_byte, 0, ticket);
+    const struct oa_map_leaf *leaf = oa_page_map_leaf(pointer);
+    if (OA_UNLIKELY(!leaf))
+        return NULL;
+    struct oa_thread *thread = oa_private_thread;
+    struct oa_bin *from = oa_fast_bin_of(thread, leaf, pointer), *to = NULL;
+    void *block = NULL;
+    if (OA_LIKELY(from)) {
+        const struct oa_index_entry *entry = oa_index_entry(thread, name, OA_INDEX_MASK);
+        size_t size_class = ((uintptr_t)from - (uintptr_t)entry->cache) / sizeof *from;
+        if (OA_LIKELY((is_alias || entry->handle == name) && size_class < OA_CLASS_COUNT))
+            to = oa_fast_bin_for(thread, entry, size - 1);
+        size_t old_size = to ? oa_class_size((unsigned)size_class) : 0;
+        if (oa_is_worth_staying(old_size, size - 1) &&
+            ((uintptr_t)pointer & entry->alignment_mask) == 0) {
+            block = pointer;
+        } else if (to && (block = oa_fast_pop(thread, to))) {
+            memcpy(block, pointer, oa_min(old_size, size));
+            oa_fast_push(thread, from, pointer);
         }
     }
-    oa_cache_leave(cache);
-    return done;
-}
-
-/* The same, for a lane with no pool and no CPU to check. */
-OA_INLINE bool oa_fast_take_plain(size_t size, uint64_t handle, struct oa_ticket *ticket)
-{
-    struct oa_cache *cache = oa_own_cache;
-    const struct oa_shortcut *shortcut = oa_fast_enter(cache, handle);
-    size_t last_byte = (size - 1) | shortcut->plain_mask;
-    bool done = OA_LIKELY(shortcut->handle == handle && last_byte < OA_SMALL_MAX) &&
-                oa_fast_pop(shortcut->lane, last_byte, 0, ticket);
-    oa_cache_leave(cache);
-    return done;
-}
-
-OA_INLINE bool oa_fast_alloc(size_t size, size_t mask, uint64_t handle, bool may_call, void **block)
-{
-    struct oa_ticket ticket;
-    if (!oa_fast_take(size, mask, handle, may_call, &ticket))
-        return false;
-    *block = ticket.block;
-    return true;
-}
-
-OA_INLINE bool oa_fast_push(struct oa_bin *bin, void *block, void *tag, bool pooled)
-{
-    if (OA_UNLIKELY(oa_bin_is_full(bin)))
-        return false;
-    struct oa_ticket *top = bin->top++;
-    top->block = block;
-    /* Keeps the compiler from making one vector store of the two, which the next allocation would
-     * have to wait for. */
-    atomic_signal_fence(memory_order_seq_cst);
-    top->tag = tag;
-    oa_tag_set(tag, pooled, 0);
-    return true;
-}
-
-OA_INLINE bool oa_fast_push_pooled(struct oa_lane *lane, const struct oa_extent *slab, void *block,
-                                   void *tag)
-{
-    size_t size = oa_tag_get(tag, true), credit = lane->credit.bytes + size;
-    bool done = OA_LIKELY(size != 0 && credit <= lane->credit.ceiling) &&
-                oa_fast_push(&lane->bins[slab->size_class], block, tag, true);
-    if (done)
-        lane->credit.bytes = credit;
-    return done;
-}
-
-/* For a live block of a observed heap, whose slabs lead to no bin. Clears its note. */
-OA_INLINE bool oa_fast_put(const struct oa_extent *slab, void *block, struct oa_note *note,
-                           bool pooled)
-{
-    struct oa_cache *cache = oa_own_cache;
-    uint32_t offset = slab->heap->lane_offset;
-    bool done = false;
-    if (OA_LIKELY(offset < oa_cache_enter_if_open(cache, &cache->open_size))) {
-        struct oa_lane *lane = oa_cache_lane(cache, offset);
-        done = pooled ? oa_fast_push_pooled(lane, slab, block, note)
-                      : oa_fast_push(&lane->bins[slab->size_class], block, note, false);
-    }
-    /* Relaxed, as a tag is. Once the cache is left, another thread may dissolve the slab. */
-    if (OA_LIKELY(done))
-        atomic_store_explicit(&note->site, 0, memory_order_relaxed);
-    oa_cache_leave(cache);
-    return done;
-}
-
-struct oa_slot {
-    const struct oa_extent *slab;
-    size_t index;
-};
-
-/* BLOCK may be any pointer at all. *BINLESS is filled only if it starts a slot of a slab that leads
- * to no bin of this thread. */
-OA_INLINE bool oa_fast_free(void *block, struct oa_slot *binless)
-{
-    const struct oa_extent *slab = oa_page_map_get(block);
-    size_t index;
-    if (OA_UNLIKELY(!slab || !oa_slab_locate(slab, block, &index)))
-        return false;
-    struct oa_cache *cache = oa_own_cache;
-    uint32_t open_size = oa_cache_enter_if_open(cache, &cache->open_size);
-    bool done = false;
-    if (OA_LIKELY(slab->bin_offset < open_size)) {
-        struct oa_bin *bin = (struct oa_bin *)(cache->table + slab->bin_offset);
-        void *tag = oa_slab_tag(slab, index, false);
-        done = OA_LIKELY(oa_tag_get(tag, false) != 0) && oa_fast_push(bin, block, tag, false);
-    } else if (slab->lane_offset < open_size) {
-        done = oa_fast_push_pooled(oa_cache_lane(cache, slab->lane_offset), slab, block,
-                                   oa_slab_tag(slab, index, true));
-    } else {
-        *binless = (struct oa_slot){slab, index};
-    }
-    oa_cache_leave(cache);
-    return done;
-}
-
-/* The heap that a live HANDLE is bound to in this thread, or NULL. */
-static inline struct oa_heap *oa_fast_bound_heap(uint64_t handle)
-{
-    struct oa_cache *cache = oa_own_cache;
-    const struct oa_shortcut *shortcut = oa_fast_enter(cache, handle);
-    bool bound = shortcut->handle == handle && oa_fast_cpu_matches(cache, shortcut->lane, true);
-    struct oa_heap *heap = bound ? shortcut->lane->heap : NULL;
-    oa_cache_leave(cache);
-    return heap;
+    oa_thread_clear_busy(thread);
+    return block;
 }
 
 #endif

@@ -88,6 +88,18 @@ static void make_room(struct oa_provider *provider, size_t size)
         oa_page_heaps_purge_if(is_placed, NULL);
 }
 
+/* For an extent that its central list has adopted. */
+static void make_block(struct oa_extent *extent, size_t size, uint32_t site)
+{
+    struct oa_page_heap *page_heap = extent->central->page_heap;
+    extent->requested = size;
+    atomic_init(&extent->info.site, site);
+    extent->moved = extent->has_habit = extent->was_fresh = false;
+    extent->state = OA_EXTENT_BLOCK;
+    page_heap->block_count++;
+    page_heap->block_bytes += extent->size;
+}
+
 /* Takes an extent and makes it a block of SIZE bytes at OFFSET. Drops the lock for a while. */
 static oa_status take(struct oa_central *central, struct oa_extent_request *request, size_t offset,
                       size_t size, struct oa_extent **block, bool *zeroed)
@@ -103,16 +115,25 @@ static oa_status take(struct oa_central *central, struct oa_extent_request *requ
     oa_status status = oa_page_heap_take(page_heap, request, block, zeroed);
     if (status != OA_OK)
         return status;
-    struct oa_extent *extent = *block;
-    extent->state = OA_EXTENT_BLOCK;
-    extent->requested = size;
-    extent->offset = (uint16_t)offset;
-    extent->moved = extent->has_habit = false;
-    extent->was_fresh = *zeroed;
-    oa_central_adopt(central, extent);
-    page_heap->block_count++;
-    page_heap->block_bytes += extent->size;
+    (*block)->offset = (uint16_t)offset;
+    oa_central_adopt(central, *block);
+    make_block(*block, size, 0);
+    (*block)->was_fresh = *zeroed;
     return OA_OK;
+}
+
+void oa_large_from_slab(struct oa_extent *slab, const struct oa_block_info *info)
+{
+    struct oa_page_heap *page_heap = slab->central->page_heap;
+    size_t size = info ? oa_info_size(info) : slab->block_size;
+    /* Relaxed: the caller holds the block. */
+    uint32_t site =
+        slab->heap->observer ? atomic_load_explicit(&info->site, memory_order_relaxed) : 0;
+    OA_ASSERT(slab->block_count == 1 && slab->free_count == 0);
+    oa_page_heap_lock(page_heap);
+    oa_central_dissolve_slab(slab);
+    make_block(slab, size, site);
+    oa_page_heap_unlock(page_heap);
 }
 
 /* Blocks that need their own first touch are all served by the page heap of the thread's node. */
@@ -295,7 +316,7 @@ static void *relocate(struct oa_extent *old, size_t size, size_t alignment)
         oa_remap_pages(extent->base, old->base, old->size);
     else
         oa_copy_and_discard_pages(extent->base, old->base, old->size);
-    memcpy(&extent->note, &old->note, sizeof extent->note);
+    memcpy(&extent->info, &old->info, sizeof extent->info);
 
     page_heap = old->central->page_heap;
     bool retain = !is_fresh && provider_keeps(old);

@@ -29,6 +29,10 @@ struct oa_large_request {
 oa_status oa_large_alloc(struct oa_central *central, const struct oa_large_request *request,
                          void **block, bool *zeroed);
 
+/* Makes a large block of a slab that has only one block, which is live. INFO is its info, or NULL.
+ */
+void oa_large_from_slab(struct oa_extent *slab, const struct oa_block_info *info);
+
 /* False if another thread has just freed it too. */
 bool oa_large_free(struct oa_extent *extent);
 

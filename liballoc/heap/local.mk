@@ -5,8 +5,8 @@ libcore_la_SOURCES += \
 	liballoc/heap/block.h \
 	liballoc/heap/budget.c \
 	liballoc/heap/budget.h \
-	liballoc/heap/cache.c \
-	liballoc/heap/cache.h \
+	liballoc/heap/cache_index.c \
+	liballoc/heap/cache_index.h \
 	liballoc/heap/central.c \
 	liballoc/heap/central.h \
 	liballoc/heap/extent.h \
@@ -17,10 +17,12 @@ libcore_la_SOURCES += \
 	liballoc/heap/free_set.h \
 	liballoc/heap/heap.c \
 	liballoc/heap/heap.h \
-	liballoc/heap/lane.c \
-	liballoc/heap/lane.h \
 	liballoc/heap/large.c \
 	liballoc/heap/large.h \
+	liballoc/heap/link.c \
+	liballoc/heap/link.h \
+	liballoc/heap/lookup.c \
+	liballoc/heap/lookup.h \
 	liballoc/heap/metadata.c \
 	liballoc/heap/metadata.h \
 	liballoc/heap/page_heap.c \
@@ -33,10 +35,17 @@ libcore_la_SOURCES += \
 	liballoc/heap/pressure.h \
 	liballoc/heap/region.c \
 	liballoc/heap/region.h \
+	liballoc/heap/resize.c \
+	liballoc/heap/resize.h \
 	liballoc/heap/retention.c \
 	liballoc/heap/retention.h \
 	liballoc/heap/size_class.c \
 	liballoc/heap/size_class.h \
 	liballoc/heap/slab.c \
 	liballoc/heap/slab.h \
-	liballoc/heap/split.h
+	liballoc/heap/split.h \
+	liballoc/heap/thread.c \
+	liballoc/heap/thread.h \
+	liballoc/heap/thread_cache.c \
+	liballoc/heap/thread_cache.h \
+	liballoc/heap/types.h

@@ -7,7 +7,7 @@
 #include "machine/system.h"
 
 /* Record sizes are 1, 2, 3 or 4 cache lines, and then 6, 8, 12, 16 and so on. */
-enum { CHUNK_SIZE = 128 * 1024, SIZE_COUNT = 15, POOL_COUNT = 16 };
+enum { CHUNK_SIZE = 128 * 1024, SIZE_COUNT = 21, POOL_COUNT = 16 };
 
 struct pool {
     _Alignas(OA_CACHE_LINE) oa_mutex lock;
@@ -80,6 +80,7 @@ void *oa_metadata_alloc(unsigned shard, size_t size)
 {
     struct pool *pool = &pools[shard % POOL_COUNT];
     unsigned index = 0;
+    OA_ASSERT(size <= OA_METADATA_MAX);
     while (record_size(index) < size)
         index++;
     struct oa_list *with_room = &pool->with_room[index];

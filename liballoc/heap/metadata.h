@@ -11,7 +11,7 @@
 #include "base/lock.h"
 
 /* Threads are spread over shards, so that they seldom meet at a lock. */
-enum { OA_SHARD_COUNT = 128, OA_METADATA_MAX = 12288 };
+enum { OA_SHARD_COUNT = 128, OA_METADATA_MAX = 96 * 1024 };
 
 void oa_metadata_init(void);
 

@@ -116,7 +116,8 @@ static size_t size_for_large_blocks(const struct oa_provider *provider, size_t s
     if (!provider->anonymous)
         return size;
     size_t share = oa_max(oa_min(mapped / ANONYMOUS_GROWTH_DIVISOR, GROWTH_LIMIT), LEAST_ANONYMOUS);
-    return oa_round_up(oa_max(size, share), oa_huge_page_size());
+    /* More blocks of this size are likely to follow, and should leave no addresses over. */
+    return oa_round_up(oa_max((share + size / 2) / size, 1) * size, oa_huge_page_size());
 }
 
 struct oa_region_shape oa_region_generous_shape(const struct oa_provider *provider,

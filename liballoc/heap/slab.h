@@ -1,85 +1,79 @@
-/* A slab is an extent cut into blocks of one size class.
+/* A slab is an extent cut into blocks of one size class. A bitmap in its record says which of them
+ * are in the slab; the others are live, or in some thread's cache. The slab itself never follows a
+ * link, so no stray write can mislead it.
  *
- * Each block has a tag, in an array beside the slab's record, that is zero unless the block is
- * live; that is how a second free is caught. A tag is one byte. In a pool it is two, and holds the
- * size that was requested. Tags are accessed with relaxed order: only a block's owner writes its
- * tag, and whatever passes the block between threads orders the tag as well. */
+ * How a live block is told from a free one depends on the heap. If its blocks have info, the size
+ * there is zero unless the block is live. In a plain heap, a free block has a sealed link (link.h).
+ * Sealing all blocks of a new slab would touch all its pages, so that is done a page at a time, as
+ * blocks are taken, and only then does the page get its entry for the fast path. */
 #ifndef OA_HEAP_SLAB_H
 #define OA_HEAP_SLAB_H
 
-#include <stdatomic.h>
-
 #include "heap/extent.h"
+#include "heap/types.h"
 
-/* A small block that is not in its slab. */
-struct oa_ticket {
-    void *block;
-    void *tag;
-};
+enum { OA_SLAB_RECIPROCAL_BITS = 40 };
 
-OA_INLINE size_t oa_tag_get(const void *tag, bool pooled)
+static inline uint64_t oa_slab_reciprocal(uint32_t block_size)
 {
-    return pooled ? atomic_load_explicit((const _Atomic uint16_t *)tag, memory_order_relaxed)
-                  : atomic_load_explicit((const _Atomic uint8_t *)tag, memory_order_relaxed);
+    return (UINT64_C(1) << OA_SLAB_RECIPROCAL_BITS) / block_size + 1;
 }
 
-/* SIZE is the requested size of a live block, or zero. */
-OA_INLINE void oa_tag_set(void *tag, bool pooled, size_t size)
+OA_INLINE char *oa_slab_block(const struct oa_extent *slab, size_t index)
 {
-    if (pooled)
-        atomic_store_explicit((_Atomic uint16_t *)tag, (uint16_t)size, memory_order_relaxed);
-    else
-        atomic_store_explicit((_Atomic uint8_t *)tag, size != 0, memory_order_relaxed);
+    return slab->base + slab->offset + index * slab->block_size;
 }
 
-/* Tags lie 2^TAG_SHIFT bytes apart. */
-OA_INLINE void *oa_slab_tag(const struct oa_extent *slab, size_t index, unsigned tag_shift)
+/* The index of the block around ADDRESS. For an address in the slab's unused ends, it is not below
+ * block_count. The multiplication is exact for any offset and size below 2^20. */
+OA_INLINE size_t oa_slab_index(const struct oa_extent *slab, const void *address)
 {
-    return (char *)slab->tags + (index << tag_shift);
+    return (size_t)((const char *)address - oa_slab_block(slab, 0)) * slab->reciprocal >>
+           OA_SLAB_RECIPROCAL_BITS;
 }
 
-/* Gives the index of the block around ADDRESS, and says whether the block starts there. It is false
- * for an extent that is no slab.
- *
- * The product's upper half is the quotient. Its lower half is the remainder times the reciprocal,
- * plus a rounding error of less than the offset, and a slab is too small for that to reach the
- * reciprocal. */
-OA_INLINE bool oa_slab_locate(const struct oa_extent *slab, const void *address, size_t *index)
+/* The heap's blocks have info. */
+OA_INLINE struct oa_block_info *oa_slab_info(const struct oa_extent *slab, size_t index)
 {
-    uint64_t product = (uint64_t)((const char *)address - slab->base) * slab->reciprocal;
-    *index = product >> 32;
-    return (uint32_t)product < slab->reciprocal;
+    return (struct oa_block_info *)(slab->infos + index * slab->heap->info_size);
+}
+
+OA_INLINE struct oa_link *oa_slab_link(const struct oa_extent *slab, size_t index, bool lies_aside)
+{
+    return lies_aside ? &slab->links[index] : (struct oa_link *)oa_slab_block(slab, index);
 }
 
 /* The bytes for the next slab of a class, given how many there are. Slabs start at one page, since
  * locked and placed memory is paid for whether or not it is touched. */
 size_t oa_slab_size(unsigned size_class, unsigned existing, size_t page_size);
 
+/* For a plain heap: whether the program has freed a block that the heap does not have back yet. */
+bool oa_slab_is_withheld(const struct oa_extent *slab, size_t index);
+
 /* The rest need the page heap's lock. */
 
-/* Turns a taken extent into a slab with every block free. False without memory. */
-bool oa_slab_format(struct oa_extent *slab, unsigned size_class, unsigned tag_shift,
-                    unsigned shard);
+/* Turns a taken extent into a slab of HEAP with every block free. In a staggered class, COLOUR
+ * chooses the cache line at which the first block starts. False without memory. */
+bool oa_slab_format(struct oa_extent *slab, struct oa_heap *heap, unsigned size_class,
+                    unsigned colour, unsigned shard);
 
 /* Turns it back. */
 void oa_slab_dissolve(struct oa_extent *slab);
 
-/* Takes up to COUNT free blocks, lowest address first. Returns how many. */
-size_t oa_slab_take(struct oa_extent *slab, unsigned tag_shift, struct oa_ticket *tickets,
-                    size_t count);
+/* Takes up to COUNT free blocks, and links them in front of *LIST in order of address, which the
+ * CPU's prefetcher follows best. Returns how many. */
+size_t oa_slab_take(struct oa_extent *slab, size_t count, struct oa_link **list);
 
-/* Takes back the first of COUNT blocks, and those right after it that are the slab's too. Returns
- * how many. */
-static inline size_t oa_slab_put(struct oa_extent *slab, const struct oa_ticket *tickets,
-                                 size_t count)
+OA_INLINE bool oa_slab_has(const struct oa_extent *slab, size_t index)
 {
-    size_t put = 0, index;
-    do {
-        oa_slab_locate(slab, tickets[put].block, &index);
-        slab->free_map[index / 64] |= UINT64_C(1) << index % 64;
-    } while (++put < count && (uintptr_t)tickets[put].block - (uintptr_t)slab->base < slab->size);
-    slab->free_count += (uint16_t)put;
-    return put;
+    return slab->free_map[index / 64] >> index % 64 & 1;
 }
+
+/* Takes back up to COUNT blocks from the front of *LIST, whose first link is sound, for as long as
+ * they are the slab's. Returns how many links it has passed. */
+size_t oa_slab_put(struct oa_extent *slab, size_t count, struct oa_link **list);
+
+/* Without memory the block goes unmarked, and a second free of it unseen. */
+void oa_slab_withhold(struct oa_extent *slab, size_t index, bool withheld, unsigned shard);
 
 #endif

@@ -48,12 +48,12 @@ static inline char *oa_extent_end(const struct oa_extent *extent)
 
 static inline void oa_extent_mark_first(const struct oa_extent *extent, struct oa_extent *entry)
 {
-    oa_page_map_set(extent->base, OA_MAP_PAGE, entry);
+    oa_page_map_set_one(extent->base, entry);
 }
 
 static inline void oa_extent_mark_last(const struct oa_extent *extent, struct oa_extent *entry)
 {
-    oa_page_map_set(oa_extent_end(extent) - OA_MAP_PAGE, OA_MAP_PAGE, entry);
+    oa_page_map_set_one(oa_extent_end(extent) - OA_MAP_PAGE, entry);
 }
 
 /* Uses up a reserved record. The extent is in the state OA_EXTENT_TAKEN. */

@@ -212,6 +212,7 @@ static int make_change(struct dl_phdr_info *info, size_t size, void *context)
     int protection = protection_of(change->object, change->address, -page_size);
     bool is_protected = !(protection & PROT_WRITE);
     /* The page keeps its other rights meanwhile, since code may share it. */
+    // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec)
     if (is_protected && mprotect(page, page_size, protection | PROT_WRITE) != 0)
         return true;
     /* Release: whoever calls the new address finds what was prepared for it. */
@@ -291,7 +292,9 @@ static const char *function_name(const struct oa_object *object, size_t index)
     const ElfW(Sym) *symbol = &object->symbols[index];
     int type = ELF64_ST_TYPE(symbol->st_info);
     bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
-    return is_function && symbol->st_shndx != SHN_UNDEF ? object->strings + symbol->st_name : NULL;
+    return is_function && symbol->st_shndx != SHN_UNDEF && object->strings
+               ? object->strings + symbol->st_name
+               : NULL;
 }
 
 static const ElfW(Sym) *

@@ -133,7 +133,7 @@ static uint64_t height_above(hwloc_obj_t cpu, hwloc_obj_t node)
     return height;
 }
 
-static void read_links(const struct survey *survey, hwloc_obj_t cpu, struct oa_link *row)
+static void read_views(const struct survey *survey, hwloc_obj_t cpu, struct oa_node_view *row)
 {
     const struct oa_topology *topology = survey->topology;
     hwloc_obj_t home = NULL;
@@ -145,7 +145,8 @@ static void read_links(const struct survey *survey, hwloc_obj_t cpu, struct oa_l
         hwloc_uint64_t there = 0, back;
         if (home && survey->distances)
             hwloc_distances_obj_pair_values(survey->distances, home, node, &there, &back);
-        row[i] = (struct oa_link){hwloc_bitmap_isset(node->cpuset, cpu->os_index), there,
+        row[i] =
+            (struct oa_node_view){hwloc_bitmap_isset(node->cpuset, cpu->os_index), there,
                                   attribute(survey, HWLOC_MEMATTR_ID_LATENCY, node, cpu->cpuset),
                                   height_above(cpu, node)};
     }
@@ -154,7 +155,7 @@ static void read_links(const struct survey *survey, hwloc_obj_t cpu, struct oa_l
 static bool is_locality_of(const struct survey *survey, size_t locality, hwloc_obj_t cpu)
 {
     const struct oa_topology *topology = survey->topology;
-    const struct oa_link *row = &topology->links[locality * topology->node_count];
+    const struct oa_node_view *row = &topology->views[locality * topology->node_count];
     for (size_t i = 0; i < topology->node_count; i++)
         if (row[i].local != (bool)hwloc_bitmap_isset(survey->objects[i]->cpuset, cpu->os_index))
             return false;
@@ -172,8 +173,8 @@ static void read_localities(const struct survey *survey)
         while (locality < topology->locality_count && !is_locality_of(survey, locality, cpu))
             locality++;
         if (locality == topology->locality_count)
-            read_links(survey, cpu,
-                       &topology->links[topology->locality_count++ * topology->node_count]);
+            read_views(survey, cpu,
+                       &topology->views[topology->locality_count++ * topology->node_count]);
         if (cpu->os_index < topology->cpu_count)
             topology->cpu_localities[cpu->os_index] = (unsigned)locality;
     }
@@ -193,9 +194,9 @@ static oa_status copy_out(hwloc_topology_t machine, bool is_here, struct oa_topo
     topology->nodes = calloc(nodes, sizeof *topology->nodes);
     topology->cpu_localities = calloc(topology->cpu_count, sizeof *topology->cpu_localities);
     /* The nodes' CPU sets nest like a tree's, so they cut the CPUs into at most this many sets. */
-    topology->links = calloc(nodes + 1, nodes * sizeof *topology->links);
+    topology->views = calloc(nodes + 1, nodes * sizeof *topology->views);
     bool complete =
-        survey.objects && topology->nodes && topology->cpu_localities && topology->links;
+        survey.objects && topology->nodes && topology->cpu_localities && topology->views;
     if (complete) {
         unsigned matrices = 1;
         hwloc_distances_get_by_type(machine, HWLOC_OBJ_NUMANODE, &matrices, &survey.distances,
@@ -315,7 +316,7 @@ oa_status oa_topology_load(struct oa_topology *topology, const char *xml_path,
 void oa_topology_free(struct oa_topology *topology)
 {
     free(topology->nodes);
-    free(topology->links);
+    free(topology->views);
     free(topology->cpu_localities);
     *topology = (struct oa_topology){0};
 }
@@ -330,24 +331,24 @@ unsigned oa_topology_locality(const struct oa_topology *topology, int cpu)
 enum criterion { BY_LOCALITY, BY_DISTANCE, BY_LATENCY, BY_HEIGHT, CRITERION_COUNT };
 
 /* Smaller is nearer, and zero is unknown. */
-static uint64_t cost(const struct oa_link *link, enum criterion criterion)
+static uint64_t cost(const struct oa_node_view *view, enum criterion criterion)
 {
     switch (criterion) {
     case BY_LOCALITY:
-        return link->local ? 1 : 2;
+        return view->local ? 1 : 2;
     case BY_DISTANCE:
-        return link->distance;
+        return view->distance;
     case BY_LATENCY:
-        return link->latency;
+        return view->latency;
     default:
-        return link->height;
+        return view->height;
     }
 }
 
 struct oa_nodes oa_nearest_nodes(const struct oa_topology *topology, unsigned locality,
                                  const struct oa_nodes *nodes)
 {
-    const struct oa_link *row = &topology->links[locality * topology->node_count];
+    const struct oa_node_view *row = &topology->views[locality * topology->node_count];
     struct oa_nodes nearest = *nodes;
     for (enum criterion criterion = 0; criterion < CRITERION_COUNT; criterion++) {
         uint64_t least = UINT64_MAX;

@@ -16,7 +16,7 @@ struct oa_node {
 };
 
 /* How a node looks from a locality. */
-struct oa_link {
+struct oa_node_view {
     bool local;
     uint64_t distance; /* the firmware's relative figure */
     uint64_t latency;
@@ -26,10 +26,10 @@ struct oa_link {
 /* A locality is a set of CPUs that have the same local nodes. */
 struct oa_topology {
     size_t node_count, locality_count, cpu_count;
-    struct oa_node *nodes;    /* by rising number */
-    struct oa_link *links;    /* a row of node_count for each locality */
-    unsigned *cpu_localities; /* OA_NO_LOCALITY for a number that has no CPU */
-    struct oa_nodes allowed;  /* nodes with memory that this process may use */
+    struct oa_node *nodes;      /* by rising number */
+    struct oa_node_view *views; /* a row of node_count for each locality */
+    unsigned *cpu_localities;   /* OA_NO_LOCALITY for a number that has no CPU */
+    struct oa_nodes allowed;    /* nodes with memory that this process may use */
 };
 
 #define OA_NO_LOCALITY (~0U)

@@ -20,16 +20,14 @@ OA_PUBLIC void free(void *block)
 
 OA_PUBLIC void *calloc(size_t count, size_t size)
 {
-    void *block;
     size_t total = oa_size_of_array(count, size);
-    return OA_LIKELY(oa_malloc_quickly(total, 1, &block))
-               ? memset(block, 0, total)
-               : oa_malloc_slowly(total, 1, true, OA_CALLER);
+    void *block = oa_fast_malloc(total);
+    return OA_LIKELY(block) ? memset(block, 0, total) : oa_malloc_slowly(total, 1, true, OA_CALLER);
 }
 
 OA_PUBLIC void *realloc(void *block, size_t size)
 {
-    return oa_realloc_slowly(block, size, OA_CALLER);
+    return oa_realloc_for(block, size, OA_CALLER);
 }
 
 OA_PUBLIC size_t malloc_usable_size(void *block)
@@ -83,6 +81,6 @@ OA_PUBLIC void *reallocarray(void *block, size_t count, size_t size)
 {
     void *(*volatile programs_realloc)(void *, size_t) = realloc;
     size_t total = oa_size_of_array(count, size);
-    return oa_malloc_is_serving() ? oa_realloc_slowly(block, total, OA_CALLER)
+    return oa_malloc_is_serving() ? oa_realloc_for(block, total, OA_CALLER)
                                   : programs_realloc(block, total);
 }

@@ -25,7 +25,7 @@ static bool is_jemallocs(const void *block)
 static void release(void *block, int flags, const void *caller)
 {
     void (*volatile programs_free)(void *) = free;
-    if (oa_free_quickly(block))
+    if (oa_fast_free(block))
         return;
     if (is_jemallocs(block))
         oa_hidden_definitions()->dallocx(block, flags);

@@ -4,7 +4,8 @@ pkgconfig_DATA += liballoc/malloc/ompalloc-malloc.pc
 # -fexceptions: std::bad_alloc passes through operator new.
 MALLOC_CFLAGS = $(CORE_CFLAGS) -fno-builtin -fexceptions -falign-functions=64
 # initfirst: see start.c. now: a lazy binding would enter the loader in the middle of a malloc.
-MALLOC_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete -Wl,-z,initfirst -Wl,-z,now
+MALLOC_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete -Wl,-z,initfirst -Wl,-z,now \
+	-Wl,-rpath,'$$ORIGIN'
 
 # What the two libraries share.
 noinst_LTLIBRARIES += libmalloc.la

@@ -153,9 +153,9 @@ static __attribute__((noinline)) void delete_slowly(void *block, size_t second, 
 #define DEFINE_NEW(name, form)                                                                     \
     OA_PUBLIC void *name(size_t size, size_t second, size_t third)                                 \
     {                                                                                              \
-        void *block;                                                                               \
-        if (goes_direct() &&                                                                       \
-            OA_LIKELY(oa_malloc_quickly(size, (form) & ALIGNED ? second : 1, &block)))             \
+        void *block =                                                                              \
+            goes_direct() ? oa_malloc_quickly(size, (form) & ALIGNED ? second : 1) : NULL;         \
+        if (OA_LIKELY(block))                                                                      \
             return block;                                                                          \
         return new_slowly(size, second, third, &operators[AT##name], OA_CALLER);                   \
     }

@@ -10,7 +10,7 @@
 #include "malloc/fork.h"
 #include "malloc/next.h"
 
-struct oa_malloc_choice oa_malloc_choice;
+struct oa_malloc_choice oa_malloc_choice = {.allocator = UINT64_MAX, .default_memory = UINT64_MAX};
 
 /* Stored with release and loaded with acquire, so that the choice is seen with it. */
 static atomic_bool is_serving;
@@ -130,13 +130,29 @@ static void *with_errno(void *block, int before)
     return block;
 }
 
+static void *alloc_in_heap(size_t size, size_t alignment, bool zeroed, const void *caller)
+{
+    oa_allocator allocator = oa_malloc_allocator_for(size);
+    void *block = oa_private_alloc(size, alignment, zeroed, allocator, caller);
+    if (size <= OA_SMALL_MAX && !oa_fast_has_alias(OA_ALIAS_MALLOC)) {
+        /* Relaxed: see is_serving. */
+        size_t min_size = atomic_load_explicit(&oa_malloc_choice.min_size, memory_order_relaxed);
+        oa_private_alias_malloc(oa_malloc_allocator_for(1), min_size > 1 ? min_size - 1 : SIZE_MAX);
+    }
+    return block;
+}
+
 void *oa_malloc_slowly(size_t size, size_t alignment, bool zeroed, const void *caller)
 {
+    size = oa_max(size, 1);
+    /* The alias does not cover small blocks from min_size on. */
+    void *block = oa_fast_alloc(size, alignment, oa_malloc_allocator_for(size));
+    if (block)
+        return zeroed ? memset(block, 0, size) : block;
     int before = errno;
     enum oa_admission admission = passes_on() ? OA_CLOSED : oa_malloc_enter(caller);
-    void *block = admission == OA_CLOSED ? oa_next_alloc(size, alignment, zeroed)
-                                         : oa_private_alloc(oa_max(size, 1), alignment, zeroed,
-                                                            oa_malloc_allocator_for(size), caller);
+    block = admission == OA_CLOSED ? oa_next_alloc(size, alignment, zeroed)
+                                   : alloc_in_heap(size, alignment, zeroed, caller);
     oa_malloc_leave(admission);
     return with_errno(block, before);
 }

@@ -53,15 +53,19 @@ OA_INLINE size_t oa_alignment_for_memalign(size_t alignment)
 
 OA_INLINE void *oa_malloc_for(size_t size, size_t alignment, const void *caller)
 {
-    void *block;
-    return OA_LIKELY(oa_malloc_quickly(size, alignment, &block))
-               ? block
-               : oa_malloc_slowly(size, alignment, false, caller);
+    void *block = oa_malloc_quickly(size, alignment);
+    return OA_LIKELY(block) ? block : oa_malloc_slowly(size, alignment, false, caller);
+}
+
+OA_INLINE void *oa_realloc_for(void *block, size_t size, const void *caller)
+{
+    void *resized = oa_fast_realloc(block, size, OA_ALIAS_MALLOC, true);
+    return OA_LIKELY(resized) ? resized : oa_realloc_slowly(block, size, caller);
 }
 
 OA_INLINE void oa_free_for(void *block, const void *caller)
 {
-    if (OA_UNLIKELY(!oa_free_quickly(block)))
+    if (OA_UNLIKELY(!oa_fast_free(block)))
         oa_free_slowly(block, caller);
 }
 

@@ -1,5 +1,4 @@
-/* The note that each block of a observed heap has: the site that allocated it, and its size. Notes
- * are relaxed as tags are, except where one vouches for a guard. */
+/* What each block of an observed heap has in its info: the site that allocated it, and its size. */
 #ifndef OA_OBSERVE_BLOCK_INFO_H
 #define OA_OBSERVE_BLOCK_INFO_H
 
@@ -9,30 +8,23 @@
  * before anything is observed. */
 extern OA_HIDDEN size_t oa_guard_size;
 
-static inline struct oa_note *oa_note_of(const struct oa_block *block)
-{
-    return block->tag ? block->tag : &block->extent->note;
-}
-
 /* Zero while the program does not hold the block. */
-static inline uint32_t oa_noted_site(const struct oa_block *block)
+static inline uint32_t oa_site_of(const struct oa_block *block)
 {
-    /* Acquire: see oa_note_write. */
-    return atomic_load_explicit(&oa_note_of(block)->site, memory_order_acquire);
+    /* Acquire: see oa_info_set_site. */
+    return atomic_load_explicit(&block->info->site, memory_order_acquire);
 }
 
-/* As it was requested. */
-static inline size_t oa_noted_size(const struct oa_block *block)
+OA_INLINE void oa_info_set_site(struct oa_block_info *info, uint32_t site)
 {
-    return block->tag ? atomic_load_explicit(&oa_note_of(block)->size, memory_order_relaxed)
-                      : block->extent->requested - oa_guard_size;
-}
-
-OA_INLINE void oa_note_write(struct oa_note *note, uint32_t site, size_t size)
-{
-    atomic_store_explicit(&note->size, (uint16_t)size, memory_order_relaxed);
     /* Release: a thread that checks all blocks at exit sees the size and the guard. */
-    atomic_store_explicit(&note->site, site, memory_order_release);
+    atomic_store_explicit(&info->site, site, memory_order_release);
+}
+
+static inline size_t oa_requested_size(const struct oa_block *block)
+{
+    size_t size = oa_block_is_in_slab(block) ? oa_info_size(block->info) : block->extent->requested;
+    return size - oa_min(size, oa_guard_size);
 }
 
 #endif

@@ -108,12 +108,12 @@ void oa_check_guard(const struct oa_block *block, size_t size)
 static struct oa_problem problem_with(const struct oa_block *block, enum oa_problem_kind kind)
 {
     return (struct oa_problem){
-        .kind = kind, .site = oa_noted_site(block), .size = (int64_t)oa_noted_size(block)};
+        .kind = kind, .site = oa_site_of(block), .size = (int64_t)oa_requested_size(block)};
 }
 
 static bool is_overrun(const struct oa_block *block)
 {
-    const unsigned char *guard = (const unsigned char *)block->base + oa_noted_size(block);
+    const unsigned char *guard = (const unsigned char *)block->base + oa_requested_size(block);
     for (size_t i = 0; has_guard(block) && i < GUARD_SIZE; i++)
         if (guard[i] != GUARD_BYTE)
             return true;
@@ -131,7 +131,7 @@ static void read_guard(const struct oa_block *block, void *found_at)
         enter_problem(&problem);
 }
 
-/* Without ACCOUNTS, those of all allocators. */
+/* Without POOLS, those of all allocators. */
 void oa_check_all(oa_pool_list *pools, const void *caller)
 {
     struct oa_stack found_at;
@@ -195,7 +195,7 @@ void oa_check_return(const struct oa_block *block, uint64_t given, const void *c
     if (is_overrun(block)) {
         struct oa_problem problem = problem_with(block, OA_OVERRUN);
         raise_problem(&problem, caller);
-        oa_check_guard(block, oa_noted_size(block));
+        oa_check_guard(block, oa_requested_size(block));
     }
     if (given == 0 || given == block->heap->pool->owner)
         return;

@@ -19,7 +19,7 @@ static inline bool oa_is_checking(void)
 /* Writes the guard after SIZE bytes. */
 void oa_check_guard(const struct oa_block *block, size_t size);
 
-/* The program gives a noted block back, through the allocator GIVEN, which may be zero. */
+/* The program gives an observed block back, through the allocator GIVEN, which may be zero. */
 void oa_check_return(const struct oa_block *block, uint64_t given, const void *caller);
 
 /* The program has given back something that it does not hold. */

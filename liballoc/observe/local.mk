@@ -10,6 +10,7 @@ libcore_la_SOURCES += \
 	liballoc/observe/claim.h \
 	liballoc/observe/destination.c \
 	liballoc/observe/destination.h \
+	liballoc/observe/hook.h \
 	liballoc/observe/launch.c \
 	liballoc/observe/launch.h \
 	liballoc/observe/misses.c \
@@ -25,8 +26,8 @@ libcore_la_SOURCES += \
 	liballoc/observe/stats.h \
 	liballoc/observe/survey.c \
 	liballoc/observe/survey.h \
-	liballoc/observe/tally.c \
-	liballoc/observe/tally.h \
+	liballoc/observe/thread_stats.c \
+	liballoc/observe/thread_stats.h \
 	liballoc/observe/variables.c \
 	liballoc/observe/variables.h
 
@@ -37,10 +38,11 @@ libcore_la_LIBADD += libframed.la
 libframed_la_CPPFLAGS = $(CORE_CPPFLAGS)
 libframed_la_CFLAGS = $(CORE_CFLAGS) -fno-omit-frame-pointer
 libframed_la_SOURCES = \
-	liballoc/allocator/chain.c \
-	liballoc/allocator/counters.c \
-	liballoc/allocator/general.c \
+	liballoc/allocator/allocate.c \
+	liballoc/allocator/fallback.c \
 	liballoc/allocator/lifecycle.c \
-	liballoc/allocator/watched.c \
+	liballoc/allocator/observed.c \
+	liballoc/allocator/pointers.c \
+	liballoc/observe/hook.c \
 	liballoc/observe/shadow.c \
 	liballoc/observe/stats.c

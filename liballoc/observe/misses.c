@@ -40,7 +40,7 @@ static void count_live(const struct oa_block *block, void *for_good)
     int64_t bytes = (int64_t)missed_bytes(block);
     if (bytes == 0)
         return;
-    struct oa_site *site = &oa_snapshot->sites[oa_noted_site(block)];
+    struct oa_site *site = &oa_snapshot->sites[oa_site_of(block)];
     count_for(site, 1, bytes);
     if (!*(bool *)for_good)
         add(&site->missed_live, 1, bytes);

@@ -13,12 +13,13 @@
 #include <unistd.h>
 
 #include "base/output.h"
+#include "heap/thread.h"
 #include "observe/claim.h"
 #include "observe/destination.h"
 #include "observe/misses.h"
 #include "observe/stack.h"
 #include "observe/survey.h"
-#include "observe/tally.h"
+#include "observe/thread_stats.h"
 
 enum { MOST_VARIABLES = 32, PATIENCE_IN_MILLISECONDS = 30000 };
 
@@ -78,7 +79,7 @@ static int run_command(int file, bool *succeeded)
 /* A thread that is interrupted inside ompalloc may hold any lock, and then takes none. */
 static int copy_snapshot(int signal, int only_problem)
 {
-    bool may_lock = !oa_holds_locks() && !atomic_load(&oa_own_cache->busy);
+    bool may_lock = !oa_holds_locks() && !oa_thread_is_busy();
     struct oa_snapshot *snapshot = oa_snapshot;
     if (may_lock)
         oa_lock(&oa_snapshot_lock);
@@ -87,7 +88,7 @@ static int copy_snapshot(int signal, int only_problem)
         oa_survey_if_at_peak(stats, oa_stats_level(stats).live);
         oa_misses_count_live(stats, false);
     }
-    oa_tallies_settle();
+    oa_thread_stats_settle();
     (void)snprintf(snapshot->program, sizeof snapshot->program, "%s",
                    program_invocation_short_name);
     snapshot->process = getpid();

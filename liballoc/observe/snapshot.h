@@ -1,4 +1,4 @@
-/* The snapshot: all that is known about a observed run, in tables of a fixed size, so that a long
+/* The snapshot: all that is known about an observed run, in tables of a fixed size, so that a long
  * run needs no more memory than a short one. Pages that hold no record are never touched.
  *
  * The library cannot read DWARF or write JSON. It hands a copy of the snapshot to the ompalloc

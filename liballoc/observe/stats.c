@@ -1,19 +1,15 @@
 #include "observe/stats.h"
-#include "observe/misses.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #include "observe/check.h"
+#include "observe/misses.h"
 #include "observe/publish.h"
 #include "observe/shadow.h"
 #include "observe/stack.h"
 #include "observe/survey.h"
-#include "observe/tally.h"
-
-/* From this size on a block is worth its whole stack, which leads out of a wrapper or a container
- * to the program's own line. */
-#define DEEP_FROM (64 * OA_KIB)
+#include "observe/thread_stats.h"
 
 atomic_bool oa_stats_started;
 
@@ -27,9 +23,9 @@ bool oa_stats_start(void)
 {
     oa_lock(&oa_snapshot_lock);
     bool opened = oa_snapshot_open();
-    /* A guard or a shadow needs the general way for each block. */
+    /* A guard or a shadow needs the full count for each block. */
     if (opened && !oa_is_observing() && !oa_is_checking() && !oa_has_shadows)
-        oa_tallies_start();
+        oa_thread_stats_start();
     /* Release: see oa_is_observing. */
     atomic_store_explicit(&oa_stats_started, opened, memory_order_release);
     oa_unlock(&oa_snapshot_lock);
@@ -102,8 +98,8 @@ struct oa_stats *oa_stats_open(const struct oa_subject *subject)
 static void count_out(const struct oa_block *block, void *unused)
 {
     (void)unused;
-    oa_tally_out_locked(oa_noted_site(block), oa_noted_size(block));
-    oa_stats_unreserve(block->heap->stats, oa_noted_size(block));
+    oa_count_out_locked(oa_site_of(block), oa_requested_size(block));
+    oa_stats_unreserve(block->heap->observer, oa_requested_size(block));
 }
 
 /* The next instance counts from zero. */
@@ -130,7 +126,7 @@ void oa_stats_close(struct oa_stats *stats, uint64_t handle, oa_pool_list *pools
     oa_lock(&oa_snapshot_lock);
     bool is_shared = oa_stats_index(stats) == 0;
     if (!is_shared)
-        oa_tallies_close(stats);
+        oa_thread_stats_close(stats);
     oa_survey_if_at_peak(stats, stats->folded.live);
     oa_misses_count_live(stats, true);
     oa_visit_blocks(pools, count_out, NULL);
@@ -153,7 +149,7 @@ void oa_stats_refusal(struct oa_stats *stats, size_t size, unsigned cause)
 
 static bool is_worth_a_stack(size_t size)
 {
-    return size >= DEEP_FROM || oa_is_checking();
+    return size >= OA_STACK_FROM || oa_is_checking();
 }
 
 static uint32_t find_site(struct oa_site *like)
@@ -190,52 +186,52 @@ void oa_stats_failed(size_t size, const struct oa_origin *origin)
     oa_unlock(&oa_snapshot_lock);
 }
 
-static void enter(const struct oa_block *block, struct oa_sheet *sheet, struct oa_holding holding)
+static void enter(const struct oa_block *block, struct oa_thread_stats *thread,
+                  struct oa_holding holding)
 {
     if (oa_is_checking())
         oa_check_guard(block, holding.size);
-    oa_note_write(oa_note_of(block), holding.site, holding.size);
-    oa_tally_in(sheet, holding.site, holding.size);
+    oa_info_set_site(block->info, holding.site);
+    oa_count_in(thread, holding.site, holding.size);
 }
 
 void oa_stats_allocated(const struct oa_block *block, size_t size, const struct oa_origin *origin)
 {
-    struct oa_sheet *sheet = oa_sheet_for_thread();
+    struct oa_thread_stats *thread = oa_thread_stats_open();
     uint64_t handle = block->heap->pool->owner;
-    struct oa_site_shortcut *shortcut = sheet && origin->cause == OA_OK && size < DEEP_FROM
-                                            ? oa_site_shortcut(sheet, origin->caller, handle)
-                                            : NULL;
+    struct oa_recent_site *recent = thread && origin->cause == OA_OK && size < OA_STACK_FROM
+                                        ? oa_recent_site_for(thread, origin->caller, handle)
+                                        : NULL;
     uint32_t site;
-    if (shortcut && shortcut->caller == origin->caller && shortcut->handle == handle &&
-        oa_snapshot->sites[shortcut->site].served == oa_stats_index(block->heap->stats)) {
-        site = shortcut->site;
+    if (recent && recent->caller == origin->caller && recent->handle == handle &&
+        oa_snapshot->sites[recent->site].served == oa_stats_index(block->heap->observer)) {
+        site = recent->site;
     } else {
         oa_publish_begin();
-        site = site_for(origin, oa_stats_index(block->heap->stats), is_worth_a_stack(size));
-        if (shortcut)
-            *shortcut =
-                (struct oa_site_shortcut){origin->caller, handle, &sheet->sites[site], site};
+        site = site_for(origin, oa_stats_index(block->heap->observer), is_worth_a_stack(size));
+        if (recent)
+            *recent = (struct oa_recent_site){origin->caller, handle, &thread->sites[site], site};
     }
-    enter(block, sheet, (struct oa_holding){site, size});
+    enter(block, thread, (struct oa_holding){site, size});
 }
 
 struct oa_holding oa_stats_withdraw(const struct oa_block *block)
 {
-    struct oa_holding holding = {oa_noted_site(block), oa_noted_size(block)};
+    struct oa_holding holding = {oa_site_of(block), oa_requested_size(block)};
     if (holding.site == 0)
         return holding;
-    oa_tally_out(oa_sheet_for_thread(), holding.site, holding.size);
-    oa_note_write(oa_note_of(block), 0, 0);
-    oa_stats_unreserve(block->heap->stats, holding.size);
+    oa_count_out(oa_thread_stats_open(), holding.site, holding.size);
+    oa_info_set_site(block->info, 0);
+    oa_stats_unreserve(block->heap->observer, holding.size);
     return holding;
 }
 
 void oa_stats_restore(const struct oa_block *block, struct oa_holding holding)
 {
-    if (block->heap->stats->space_used)
-        atomic_fetch_add_explicit(block->heap->stats->space_used, holding.size,
-                                  memory_order_relaxed);
-    enter(block, oa_sheet_for_thread(), holding);
+    struct oa_stats *stats = block->heap->observer;
+    if (stats->space_used)
+        atomic_fetch_add_explicit(stats->space_used, holding.size, memory_order_relaxed);
+    enter(block, oa_thread_stats_open(), holding);
     oa_lock(&oa_snapshot_lock);
     oa_snapshot->sites[holding.site].folded.allocations--;
     oa_snapshot->sites[holding.site].folded.frees--;
@@ -246,7 +242,7 @@ void oa_stats_after_fork(void)
 {
     if (!oa_snapshot)
         return;
-    oa_tallies_after_fork();
+    oa_thread_stats_after_fork();
     oa_snapshot_restart();
     oa_publish_after_fork();
 }

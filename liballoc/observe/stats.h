@@ -1,4 +1,4 @@
-/* What the allocator layer tells this one. Nothing is called until something asks for a stats: a
+/* What the allocator layer tells this one. Nothing is called until something asks for statistics: a
  * report, a check, a limit, a memory debugger or the program's wish for counters. */
 #ifndef OA_OBSERVE_STATS_H
 #define OA_OBSERVE_STATS_H
@@ -31,7 +31,7 @@ struct oa_subject {
     _Atomic(struct oa_stats *) *stats; /* stored with release */
 };
 
-/* Gives the allocator a stats, unless another thread just has. */
+/* Gives the allocator its statistics, unless another thread just has. */
 struct oa_stats *oa_stats_open(const struct oa_subject *subject);
 
 /* The allocator is about to be destroyed, with its live blocks. */
@@ -52,21 +52,22 @@ struct oa_origin {
     const void *caller;
     struct oa_stats *asked;
     unsigned cause; /* why that one did not serve, or OA_OK */
+    bool met_limit; /* a limit is why the latest allocator found its space full */
 };
 
-/* Notes and counts a new block of a observed heap, whose SIZE is reserved. */
+/* Notes and counts a new block of an observed heap, whose SIZE is reserved. */
 void oa_stats_allocated(const struct oa_block *block, size_t size, const struct oa_origin *origin);
 
 /* Counts a request that the whole chain has turned away. */
 void oa_stats_failed(size_t size, const struct oa_origin *origin);
 
-/* What a note said. */
+/* What a block's info said. */
 struct oa_holding {
     uint32_t site;
     size_t size;
 };
 
-/* Takes a noted block out of the counts, to be freed or replaced. If it stays after all,
+/* Takes a block out of the counts, to be freed or replaced. If it stays after all,
  * oa_stats_restore undoes that. */
 struct oa_holding oa_stats_withdraw(const struct oa_block *block);
 void oa_stats_restore(const struct oa_block *block, struct oa_holding holding);

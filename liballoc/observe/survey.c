@@ -14,10 +14,10 @@ size_t oa_guard_size;
 
 /* ---- Walking ---- */
 
-static void visit_if_noted(const char *base, oa_block_visitor *visit, void *context)
+static void visit_if_held(const char *base, oa_block_visitor *visit, void *context)
 {
     struct oa_block block;
-    if (oa_block_at(base, &block) && oa_noted_site(&block) != 0)
+    if (oa_block_at(base, &block) && oa_site_of(&block) != 0)
         visit(&block, context);
 }
 
@@ -27,23 +27,23 @@ static void visit_central(struct oa_central *central, oa_block_visitor *visit, v
     OA_LIST_EACH (link, &central->extents) {
         const struct oa_extent *extent = OA_ITEM(link, struct oa_extent, by_age);
         if (extent->state != OA_EXTENT_SLAB)
-            visit_if_noted(oa_large_start(extent), visit, context);
+            visit_if_held(oa_large_start(extent), visit, context);
         for (size_t i = 0; extent->state == OA_EXTENT_SLAB && i < extent->block_count; i++)
-            visit_if_noted(extent->base + i * extent->block_size, visit, context);
+            visit_if_held(oa_slab_block(extent, i), visit, context);
     }
     oa_page_heap_unlock(central->page_heap);
 }
 
 void oa_visit_blocks(oa_pool_list *pools, oa_block_visitor *visit, void *context)
 {
-    /* Acquire, each: see where heap.c and central list.c extend the lists. */
+    /* Acquire, each: see where heap.c and central.c extend the lists. */
     for (struct oa_pool *pool = atomic_load_explicit(pools, memory_order_acquire); pool;
          pool = pool->next)
         for (struct oa_heap *heap = atomic_load_explicit(&pool->heaps, memory_order_acquire); heap;
              heap = heap->next)
             for (struct oa_central *central =
                      atomic_load_explicit(&heap->centrals, memory_order_acquire);
-                 central && heap->stats; central = central->next)
+                 central && heap->observer; central = central->next)
                 visit_central(central, visit, context);
 }
 
@@ -94,11 +94,11 @@ static void locate(const struct oa_block *block, void *context)
 {
     struct survey *survey = context;
     if (block->heap->backend->provider->unreachable) {
-        survey->spread.on_device += (int64_t)oa_noted_size(block);
+        survey->spread.on_device += (int64_t)oa_requested_size(block);
         return;
     }
     size_t page = oa_page_size(), step = survey->stride * page;
-    const char *at = block->base, *end = at + oa_noted_size(block);
+    const char *at = block->base, *end = at + oa_requested_size(block);
     for (size_t bytes; at < end && !survey->refused; at += bytes) {
         bytes = oa_min(step - (uintptr_t)at % page, (size_t)(end - at));
         if (survey->stride == 1) {

@@ -9,7 +9,7 @@
 #include "observe/block_info.h"
 #include "observe/snapshot.h"
 
-/* Calls VISIT, under a page heap's lock, for each noted block. */
+/* Calls VISIT, under a page heap's lock, for each block that has a site. */
 typedef void oa_block_visitor(const struct oa_block *block, void *context);
 void oa_visit_blocks(oa_pool_list *pools, oa_block_visitor *visit, void *context);
 

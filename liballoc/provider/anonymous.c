@@ -3,7 +3,6 @@
 #include <sys/resource.h>
 
 #include "base/bits.h"
-#include "machine/neighbourhood.h"
 #include "provider/demand.h"
 #include "provider/host.h"
 #include "provider/preference.h"
@@ -16,6 +15,15 @@ static const struct oa_page_policy *policy_of(struct oa_provider *self)
     return &oa_host_provider(self)->policy;
 }
 
+/* A range with a rule of its own is a mapping of its own. The kernel joins it to its neighbours
+ * again only if they share the record that a mapping gets at its first write. So a region gets that
+ * record while it is still whole. */
+static void keep_joinable(char *base, size_t size)
+{
+    *(volatile char *)base = 0;
+    oa_discard_pages(base, oa_min(size, oa_huge_page_size()));
+}
+
 static oa_status map_placed(struct oa_provider *self, size_t size, size_t alignment, bool large,
                             void **base)
 {
@@ -24,6 +32,8 @@ static oa_status map_placed(struct oa_provider *self, size_t size, size_t alignm
         return status;
     if (self->spread && !large)
         oa_advise_huge_pages(*base, size, false);
+    if (oa_nodes_count(&policy_of(self)->reach) > 1)
+        keep_joinable(*base, size);
     /* If the kernel refuses, it does so again at the commit. */
     oa_numa_set_rule(*base, size, oa_resting_rule(policy_of(self)));
     return OA_OK;
@@ -81,7 +91,7 @@ static size_t fresh_from(const struct oa_page_policy *policy)
     switch (policy->layout) {
     case OA_LAYOUT_ANYWHERE:
         return oa_numa_is_single_node() || oa_numa_started_interleaved() ? SIZE_MAX
-                                                                          : FIRST_TOUCH_FROM;
+                                                                         : FIRST_TOUCH_FROM;
     case OA_LAYOUT_NEAR:
         return policy->lazy && !oa_nodes_equal(&policy->reach, &policy->nodes) ? FIRST_TOUCH_FROM
                                                                                : SIZE_MAX;
@@ -96,7 +106,8 @@ static size_t fresh_from(const struct oa_page_policy *policy)
 static size_t shared_size(const struct oa_page_policy *policy)
 {
     size_t least = 0;
-    for (size_t i = 0; policy->topology && !policy->is_ordinary && i < policy->topology->node_count; i++) {
+    for (size_t i = 0; policy->topology && !policy->is_ordinary && i < policy->topology->node_count;
+         i++) {
         const struct oa_node *node = &policy->topology->nodes[i];
         if (oa_nodes_has(&policy->reach, node->number) && (least == 0 || node->capacity < least))
             least = node->capacity;
@@ -107,8 +118,8 @@ static size_t shared_size(const struct oa_page_policy *policy)
 static void describe(const struct oa_page_policy *policy, struct oa_provider *provider)
 {
     provider->page_size = oa_page_size();
-    provider->region_size = OA_PLOT_SIZE;
-    provider->zeroes = provider->movable = true;
+    provider->region_size = 4 * OA_MIB;
+    provider->zeroes = provider->movable = provider->holds_links = true;
     provider->scarce = policy->pinned || policy->layout != OA_LAYOUT_ANYWHERE;
     provider->resident = provider->scarce && !policy->lazy;
     provider->spread = oa_page_policy_spreads(policy);

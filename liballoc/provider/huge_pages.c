@@ -46,5 +46,6 @@ void oa_huge_pages_open(struct oa_host_provider *provider)
 {
     static const struct oa_provider_operations operations = {.map = map, .unmap = unmap};
     provider->base = oa_scarce_provider(&operations, oa_huge_page_size());
+    provider->base.holds_links = true;
     provider->base.retain_limit = oa_huge_page_size();
 }

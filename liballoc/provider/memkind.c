@@ -157,6 +157,7 @@ static void open_whole(struct oa_host_provider *provider)
     static const struct oa_provider_operations operations = {
         .map = map_whole, .unmap = unmap_whole, .close = close_kind};
     provider->base = oa_scarce_provider(&operations, oa_max(unit_of(provider), OA_MIB));
+    provider->base.holds_links = !provider->memkind.is_file;
     provider->base.retain_limit = provider->base.region_size;
 }
 

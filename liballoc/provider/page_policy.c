@@ -64,7 +64,8 @@ static size_t interleaved_part_size(const struct oa_page_policy *policy,
 }
 
 /* Parts of a size that ompalloc chose start at multiples of it, as huge pages do. */
-static size_t lead_of(const struct oa_page_policy *policy, const struct oa_range *range, size_t size)
+static size_t lead_of(const struct oa_page_policy *policy, const struct oa_range *range,
+                      size_t size)
 {
     return policy->part_size == 0 ? (uintptr_t)range->base % size : 0;
 }
@@ -108,7 +109,8 @@ void oa_advise_on_parts(const struct oa_page_policy *policy, const struct oa_ran
     bool suit = have_own_rules;
     if (!suit && policy->layout == OA_LAYOUT_INTERLEAVED) {
         size_t size = interleaved_part_size(policy, range);
-        suit = size % huge == 0 && ((uintptr_t)range->base - lead_of(policy, range, size)) % huge == 0;
+        suit =
+            size % huge == 0 && ((uintptr_t)range->base - lead_of(policy, range, size)) % huge == 0;
     }
     if (!suit || oa_huge_page_use() == OA_HUGE_PAGES_NEVER)
         oa_advise_huge_pages(range->base, range->size, false);

@@ -34,6 +34,7 @@ struct oa_provider *oa_per_region_wrap(struct oa_per_region_provider *record,
                              .region_size = OA_MIB,
                              .scarce = true,
                              .keeps_regions = true,
+                             .holds_links = inner->holds_links,
                              .fresh_from = SIZE_MAX,
                              .retain_limit = oa_min(inner->retain_limit, OA_KEPT_ON_HOST)};
     return &record->base;

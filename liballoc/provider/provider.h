@@ -8,6 +8,7 @@
 #include <ompalloc.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 /* Blocks from this size on have regions apart from the rest. */
 #define OA_LARGE_MIN ((size_t)2 << 20)
@@ -114,6 +115,10 @@ struct oa_provider {
     /* The pages are locked. */
     bool pinned;
 
+    /* The heap may keep its links in free blocks: the memory is the process's own, and writing to
+     * it costs no more than writing to any other. */
+    bool holds_links;
+
     /* The CPU must not read or write the memory. */
     bool unreachable;
 
@@ -137,6 +142,27 @@ struct oa_provider {
 static inline bool oa_provider_is_lazy(const struct oa_provider *provider)
 {
     return provider->anonymous && !provider->resident && !provider->spread;
+}
+
+static inline oa_status oa_provider_clear(const struct oa_provider *provider, void *base,
+                                          size_t size)
+{
+    if (provider->hooks && provider->hooks->clear)
+        return provider->hooks->clear(provider, base, size);
+    memset(base, 0, size);
+    return OA_OK;
+}
+
+static inline oa_status oa_provider_copy(const struct oa_provider *to_provider, void *to,
+                                         const struct oa_provider *from_provider, const void *from,
+                                         size_t size)
+{
+    const struct oa_provider_hooks *hooks =
+        to_provider->hooks && to_provider->hooks->copy ? to_provider->hooks : from_provider->hooks;
+    if (hooks && hooks->copy)
+        return hooks->copy(to_provider, to, from_provider, from, size);
+    memcpy(to, from, size);
+    return OA_OK;
 }
 
 /* The heap calls these for each region and each extent that comes into use or goes out of it. */

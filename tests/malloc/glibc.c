@@ -26,9 +26,9 @@ static void *take_blocks_from_glibc(void *unused)
     for (size_t size = 24; size < 80 * MIB; size *= 40) {
         void *block = fill(__libc_malloc(size), size, 1);
         CHECK(owner_of(block) == NO_OWNER && malloc_usable_size(block) >= size);
-        block = realloc(block, 2 * size);
-        CHECK(is_placed(block) && is_intact(block, size, 1));
-        free(block);
+        void *grown = realloc(block, 2 * size);
+        CHECK(is_placed(grown) && is_intact(grown, size, 1));
+        free(grown);
         free(__libc_malloc(size));
     }
     return unused;

@@ -21,10 +21,13 @@ static void use_malloc(void)
         return;
     to_free = NULL;
     free(block);
-    to_grow = realloc(to_grow, 5000);
+    char *grown = realloc(to_grow, 5000);
+    REQUIRE(grown);
+    to_grow = grown;
     fresh = calloc(100, 1);
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved
 void *mmap(void *address, size_t size, int protection, int flags, int file, off_t offset)
 {
     use_malloc();
@@ -43,6 +46,7 @@ int madvise(void *address, size_t size, int advice)
     use_malloc();
     return (int)syscall(SYS_madvise, address, size, advice);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 int malloc_trim(size_t pad);
 

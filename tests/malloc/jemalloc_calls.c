@@ -34,7 +34,7 @@ static void call_each(void *(*allocate)(size_t))
         CHECK(is_aligned(block, 256) && is_intact(block, size, 1));
         CHECK(is_zeroed(block + usable, usable));
         dallocx(block, 0);
-        sdallocx(block = allocate(size), size, 0);
+        sdallocx(allocate(size), size, 0);
         free(allocate(size));
     }
 }

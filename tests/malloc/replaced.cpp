@@ -38,9 +38,11 @@ int main()
         text.resize(1000);
         REQUIRE(live == before + 4);
     }
+    // NOLINTBEGIN(clang-analyzer-unix.MismatchedDeallocator): it sees through new, but not delete
     ::operator delete(blocks[0], sizeof(long));
     delete[] blocks[1];
     ::operator delete(blocks[2], std::nothrow);
+    // NOLINTEND(clang-analyzer-unix.MismatchedDeallocator)
     REQUIRE(live == before);
     return 0;
 }

@@ -58,7 +58,7 @@ static void use_streams_and_fork(int self)
     while (self == 1 && !atomic_load(&is_done)) {
         char *line = NULL;
         size_t size = 0;
-        rewind(stream);
+        CHECK(stream && fseek(stream, 0, SEEK_SET) == 0);
         CHECK(getdelim(&line, &size, '\n', stream) == sizeof text && line[sizeof text - 1] == 'a');
         free(line);
     }

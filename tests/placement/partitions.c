@@ -85,12 +85,16 @@ CASE(small_blocks_are_spread_evenly_and_add_few_mappings)
     for (size_t i = 0; i < 2 * COUNT(fallbacks); i++) {
         handle allocator = MAKE(FALLBACK(i / 2),
                                 {omp_atk_partition, i % 2 ? omp_atv_blocked : omp_atv_interleaved});
+        /* The first request loads hwloc, which has mappings of its own. */
+        omp_free(omp_alloc(1, allocator), allocator);
         long before = count_mappings();
         size_t on_first = 0, count = 2000;
         for (size_t block = 0; block < count; block++)
             on_first += bytes_on(DRAM(0), omp_alloc(4000, allocator), 1);
         CHECK(on_first > count * 2 / 5 && on_first < count * 3 / 5);
-        CHECK(count_mappings() - before < 20);
+        long added = count_mappings() - before;
+        if (added >= 20)
+            FAIL("allocator %zu added %ld mappings", i, added);
     }
 }
 

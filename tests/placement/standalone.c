@@ -25,7 +25,7 @@ CASE(an_allocator_on_given_nodes)
 CASE(a_block_tells_its_nodes)
 {
     size_t bytes[5];
-    char *block = oa_alloc(12 * MIB, oa_default_mem_alloc);
+    char *block = oa_aligned_alloc(2 * MIB, 12 * MIB, oa_default_mem_alloc);
     move_to_socket(1);
     EXPECT_ON(DRAM(1), block, 4 * MIB);
     move_to_socket(0);

@@ -22,7 +22,8 @@ struct origin {
 static char *stem_of(const char *path, const regex_t *ending, bool *is_rank)
 {
     regmatch_t parts[2] = {0};
-    (void)regexec(ending, path, OA_COUNT(parts), parts, 0);
+    if (regexec(ending, path, OA_COUNT(parts), parts, 0) != 0)
+        parts[0].rm_so = (regoff_t)strlen(path), parts[1].rm_so = -1;
     *is_rank = parts[1].rm_so >= 0;
     char *stem = allocate_or_exit((size_t)parts[0].rm_so + 1);
     *(char *)mempcpy(stem, path, (size_t)parts[0].rm_so) = '\0';
@@ -63,6 +64,8 @@ static void drop_from_family(char **paths, struct origin *origins, json_t *famil
         if (!latest || origins[i].start > latest->start)
             latest = &origins[i];
     }
+    if (!latest)
+        return;
     const char *first = NULL;
     int64_t count = 0;
     EACH (member, family) {

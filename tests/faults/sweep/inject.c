@@ -157,13 +157,6 @@ static long whole_pages(long bytes)
     return (bytes + getpagesize() - 1) / getpagesize() * getpagesize();
 }
 
-/* One is kept for each GiB of addresses that has ever held a block, which is a matter of chance. A
- * region of this size comes with a hint, or with room to align it. */
-static bool is_leaf_of_page_map(const long *mmap_words)
-{
-    return mmap_words[0] == 0 && mmap_words[1] == 2 << 20;
-}
-
 static long call_function(enum call call, const void *caller, long *words)
 {
     /* Before any dlopen has failed: dlsym frees the text of the last error. */
@@ -182,7 +175,7 @@ static long call_function(enum call call, const void *caller, long *words)
     if (call == CALL_mmap)
         words[3] = ordinary_map_flags((int)words[3]);
     long result = pass_on(&calls[call].real, calls[call].name, words);
-    if (call == CALL_mmap && result != -1 && !is_leaf_of_page_map(words))
+    if (call == CALL_mmap && result != -1)
         ledger.mapped_bytes += whole_pages(words[1]);
     if (call == CALL_munmap && (int)result == 0)
         ledger.mapped_bytes -= whole_pages(words[1]);

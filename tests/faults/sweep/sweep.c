@@ -1,6 +1,7 @@
 #include "sweep.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,6 +97,19 @@ static long count_files(void)
     return count;
 }
 
+/* A leaf is kept for each GiB of addresses that has ever held a block, which is a matter of chance.
+ */
+static long bytes_in_page_map(void)
+{
+    enum { LEAVES = 1 << 18, LEAF_BYTES = 4 << 20 };
+    void *const *root = dlsym(RTLD_NEXT, "oa_private_page_map");
+    long bytes = 0;
+    CHECK(root);
+    for (size_t i = 0; i < LEAVES; i++)
+        bytes += root[i] ? LEAF_BYTES : 0;
+    return bytes;
+}
+
 static void run_workload(void (*workload)(void))
 {
     workload();
@@ -108,6 +122,7 @@ static void run_workload(void (*workload)(void))
     oa_trim();
     if (take_messages() != 0)
         FAIL("there was a message after the fault had passed");
+    ledger.mapped_bytes -= bytes_in_page_map();
     struct outcome outcome = {ledger, (long)locked_bytes(), count_files(), has_failed("munmap"),
                               has_failed("munmap") || has_failed("munlock")};
     CHECK(write(STDOUT_FILENO, &outcome, sizeof outcome) == sizeof outcome);

@@ -185,8 +185,8 @@ KERNEL(add_on_the_stack)
     uint64_t local = 7;
     *(volatile uint64_t *)&data[0] = (uintptr_t)&local;
     add((uint64_t *)*(volatile uint64_t *)&data[0], 1);
-    data[1] = local;
-} // NOLINT(clang-analyzer-core.StackAddressEscape)
+    data[1] = local; // NOLINT(clang-analyzer-core.StackAddressEscape)
+}
 
 static uint64_t descend(uint64_t depth)
 {

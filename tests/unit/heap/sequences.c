@@ -53,7 +53,7 @@ static void allocate(struct run *run, struct slot *slot)
     size_t size = pick_size(run), alignment = 16;
     if (random_below(&run->random, 4) == 0)
         alignment <<= random_below(&run->random, 19);
-    char *base = oa_allocate_aligned(alignment, size, run->allocator, NULL);
+    char *base = oa_allocate(alignment, size, run->allocator);
     if (base) {
         CHECK(is_aligned(base, alignment) && fits_pool(run, 0, size));
         record(run, slot, base, size);

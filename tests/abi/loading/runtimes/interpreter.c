@@ -27,6 +27,7 @@ static const struct module *serial;
 static handle expected[128]; /* for each runtime */
 static handle (*owner_of)(const void *block);
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is the name in a declaration
 #define EACH(guest) for (const struct guest *guest = guests; guest < guests + guest_count; guest++)
 
 static void open_module(const char *text)

@@ -1,19 +1,19 @@
-#include "allocator/chain.h"
+#include "allocator/fallback.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "allocator/counters.h"
 #include "allocator/devices.h"
 #include "allocator/lifecycle.h"
+#include "allocator/observed.h"
 #include "allocator/placement.h"
 #include "allocator/predefined.h"
 #include "allocator/spaces.h"
 #include "allocator/task.h"
-#include "allocator/watched.h"
-#include "gpu/copy.h"
-#include "heap/fast.h"
-#include "observe/tally.h"
+#include "gpu/stream_cache.h"
+#include "heap/pressure.h"
+#include "heap/resize.h"
+#include "observe/hook.h"
 
 /* ---- One allocator ---- */
 
@@ -23,8 +23,7 @@ static oa_status choose_heap(struct oa_allocator *allocator, struct oa_stats *st
 {
     const struct oa_descriptor *traits = &allocator->descriptor;
     /* Acquire and release: the placement is complete when it is seen. Threads that race find the
-     * same.
-     */
+     * same one. */
     struct oa_placement *placement =
         atomic_load_explicit(&allocator->placement, memory_order_acquire);
     if (!placement) {
@@ -33,67 +32,61 @@ static oa_status choose_heap(struct oa_allocator *allocator, struct oa_stats *st
             return OA_OUT_OF_MEMORY;
         atomic_store_explicit(&allocator->placement, placement, memory_order_release);
     }
-    struct oa_backend *backend;
+    struct oa_heap_key key = {.pools = &allocator->pools,
+                              .owner = traits->handle,
+                              .pool_size = traits->pool_size,
+                              .observer = stats};
     int device;
-    oa_status status = oa_placement_backend(placement, &backend, &binding->cpu, &device);
+    oa_status status = oa_placement_backend(placement, &key.backend, &binding->cpu, &device);
     if (status != OA_OK)
         return status;
-    unsigned access = traits->pool_size != 0 ? traits->access : OA_ACCESS_ALL;
-    struct oa_scope scope = oa_task_scope(access);
-    scope.device = device;
+    key.scope = oa_task_scope(traits->pool_size != 0 ? traits->access : OA_ACCESS_ALL);
+    key.scope.device = device;
+    *heap = oa_heap_for(&key);
+    if (!*heap)
+        return OA_OUT_OF_MEMORY;
     /* A thread moves from team to team, or to another default device, without a word. */
-    binding->handle = oa_pools_follow_teams(traits) || device != 0 ? 0 : traits->handle;
+    bool will_hold = !oa_pools_follow_teams(traits) && device == 0;
+    binding->handle = will_hold && oa_observer_allows_binding(*heap) ? traits->handle : 0;
     binding->alignment = traits->alignment;
-    struct oa_pool *pool =
-        oa_pool_for(&allocator->pools, &scope, traits->handle, traits->pool_size);
-    /* Relaxed: see oa_heap_for. */
-    if (pool && stats)
-        atomic_store_explicit(&pool->stats, stats, memory_order_relaxed);
-    *heap = pool ? oa_heap_for(pool, backend) : NULL;
-    if (*heap && (*heap)->stats && binding->handle != 0)
-        binding->handle |= OA_WATCHED_HANDLE;
-    return *heap ? OA_OK : OA_OUT_OF_MEMORY;
+    return OA_OK;
 }
 
-static oa_status try_allocator(struct oa_allocator *allocator, struct oa_stats *stats,
-                               struct oa_order *order)
+static oa_status serve_from(struct oa_heap *heap, const struct oa_request *request,
+                            struct oa_origin *origin, void **pointer)
 {
-    struct oa_binding binding = {0};
-    if (allocator->descriptor.pinned && order->size > OA_SMALL_MAX)
-        oa_gpus_notice_program();
-    struct oa_heap *heap =
-        oa_fast_bound_heap(allocator->descriptor.handle | (stats ? OA_WATCHED_HANDLE : 0));
-    oa_status status = heap ? OA_OK : choose_heap(allocator, stats, &heap, &binding);
-    if (status != OA_OK)
-        return status;
-    const struct oa_block *old = order->old;
-    if (OA_UNLIKELY(heap->stats || (old && old->heap->stats)))
-        return oa_watched_serve(heap, binding.handle != 0 ? &binding : NULL, order);
-    if (old && old->heap == heap &&
-        (order->block = oa_block_resize(old, order->size, order->alignment)))
-        return OA_OK;
-    /* Within one pool, the old block's charge passes to the new one. */
-    bool same_pool = old && old->heap->pool == heap->pool;
-    struct oa_block_request request = {.size = order->size,
-                                       .alignment = order->alignment,
-                                       .prepaid = same_pool ? oa_min(old->size, order->size) : 0,
-                                       .growing = old && order->size > old->size,
-                                       .wants_zeros = order->wants_zeros,
-                                       .caller = order->origin.caller,
-                                       .binding = binding.handle != 0 ? &binding : NULL};
-    status = oa_block_alloc(heap, &request, &order->block, &order->zeroed);
-    if (status == OA_OK && old) {
-        struct oa_block unused;
-        status = oa_contents_copy(order->block, old->base, oa_min(old->size, order->size));
-        if (status == OA_OK)
-            oa_block_free(old, request.prepaid);
-        else if (oa_block_at(order->block, &unused))
-            oa_block_free(&unused, request.prepaid);
-    }
+    if (OA_UNLIKELY(heap->observer || (request->old && request->old->heap->observer)))
+        return oa_observe_serve(heap, request, origin, pointer);
+    struct oa_block block;
+    oa_status status = oa_block_serve(heap, request, &block);
+    if (status == OA_OK)
+        *pointer = block.base;
     return status;
 }
 
-/* ---- The chain ---- */
+static oa_status try_allocator(struct oa_allocator *allocator, struct oa_stats *stats,
+                               struct oa_request request, struct oa_origin *origin, void **pointer)
+{
+    if (allocator->descriptor.pinned && request.size > OA_SMALL_MAX)
+        oa_gpus_notice_program();
+    struct oa_binding binding = {0};
+    struct oa_heap *heap = oa_bound_heap(allocator->descriptor.handle);
+    oa_status status = heap ? OA_OK : choose_heap(allocator, stats, &heap, &binding);
+    if (status != OA_OK)
+        return status;
+    request.binding = binding.handle != 0 ? &binding : NULL;
+    /* Blocks that wait for a GPU's stream may be in the way. One more try follows even if none was
+     * left to free, since another thread may just have freed them. */
+    for (bool may_be_more = true;;) {
+        status = serve_from(heap, &request, origin, pointer);
+        if (OA_LIKELY(status == OA_OK) || !may_be_more || origin->met_limit ||
+            !oa_stream_cache_is_used() || (status != OA_POOL_FULL && !oa_is_lack_of_memory(status)))
+            return status;
+        may_be_more = oa_stream_cache_relieve(heap, request.size, status);
+    }
+}
+
+/* ---- Falling back ---- */
 
 /* A full pool is what the program asked for, and anyone who gets NULL can tell that memory ran out.
  * Every other cause is news, once. */
@@ -144,41 +137,42 @@ static void note_borrowed_alignment(struct oa_allocator *allocator, size_t align
         continue;
 }
 
-static void note_refusal(const struct oa_allocator *allocator, struct oa_stats *stats,
-                         struct oa_order *order, oa_status status)
+static void note_refusal(const struct oa_allocator *allocator, struct oa_stats *stats, size_t size,
+                         struct oa_origin *origin, oa_status status)
 {
-    unsigned cause =
-        status == OA_SPACE_FULL && order->met_limit ? OA_CAUSE_LIMIT : (unsigned)status;
-    oa_stats_refusal(stats, order->size, cause);
-    if (!order->origin.asked) {
-        order->origin.asked = stats;
-        order->origin.cause = cause;
+    unsigned cause = origin->met_limit ? OA_CAUSE_LIMIT : (unsigned)status;
+    origin->met_limit = false;
+    oa_stats_refusal(stats, size, cause);
+    if (!origin->asked) {
+        origin->asked = stats;
+        origin->cause = cause;
     }
     /* The report that the abort brings on is to name the line. */
     if (allocator->descriptor.fallback == OA_FALLBACK_ABORT)
-        oa_stats_failed(order->size, &order->origin);
+        oa_stats_failed(size, origin);
 }
 
-void *oa_serve(uint64_t handle, struct oa_order *order)
+void *oa_serve_with_fallbacks(uint64_t handle, struct oa_request *request)
 {
-    struct oa_allocator *allocator = oa_allocator_require(
-        handle != OA_NULL_HANDLE ? handle : oa_allocator_get_default(), "cannot allocate");
+    struct oa_allocator *allocator = oa_allocator_require(handle, "cannot allocate");
+    struct oa_origin origin = {.caller = request->caller};
     size_t trait_alignment = 0;
     while (allocator) {
         trait_alignment = oa_max(trait_alignment, allocator->descriptor.alignment);
-        order->alignment = oa_max(order->alignment, trait_alignment);
+        request->alignment = oa_max(request->alignment, trait_alignment);
         struct oa_stats *stats = oa_allocator_stats(allocator);
-        oa_status status = try_allocator(allocator, stats, order);
+        void *pointer = NULL;
+        oa_status status = try_allocator(allocator, stats, *request, &origin, &pointer);
         if (OA_LIKELY(status == OA_OK)) {
             if (trait_alignment > allocator->descriptor.alignment)
                 note_borrowed_alignment(allocator, trait_alignment);
-            return order->block;
+            return pointer;
         }
         if (stats)
-            note_refusal(allocator, stats, order, status);
-        allocator = fall_back(allocator, order->size, status);
+            note_refusal(allocator, stats, request->size, &origin, status);
+        allocator = fall_back(allocator, request->size, status);
     }
-    if (order->origin.asked)
-        oa_stats_failed(order->size, &order->origin);
+    if (origin.asked)
+        oa_stats_failed(request->size, &origin);
     return NULL;
 }
