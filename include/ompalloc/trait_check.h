@@ -132,14 +132,16 @@ static inline enum oa_trait_fault oa_traits_check(struct oa_descriptor *descript
                                                   const struct oa_trait *traits,
                                                   struct oa_trait *culprit)
 {
-    const struct oa_trait *seen[OA_LAST_TRAIT + 1] = {0};
+    const struct oa_trait *seen[OA_LAST_TRAIT + 1];
+    uint32_t seen_keys = 0;
     for (size_t i = 0; i < count; i++) {
         int key = traits[i].key;
         *culprit = traits[i];
         if (key < 1 || key > OA_LAST_TRAIT)
             return OA_UNKNOWN_KEY;
-        if (seen[key] && seen[key]->value != traits[i].value)
+        if ((seen_keys >> key & 1) && seen[key]->value != traits[i].value)
             return OA_KEY_GIVEN_TWICE;
+        seen_keys |= 1U << key;
         seen[key] = &traits[i];
         if (traits[i].value == OA_TRAIT_DEFAULT)
             continue;

@@ -7,6 +7,7 @@
 #include "allocator/pointers.h"
 #include "allocator/predefined.h"
 #include "allocator/task.h"
+#include "heap/cached.h"
 
 /* ---- Arguments ---- */
 
@@ -61,7 +62,8 @@ OA_INLINE uint64_t resolve(uint64_t handle)
                : handle;
 }
 
-void *oa_allocate_slowly(size_t size, uint64_t handle, const void *caller, size_t alignment)
+static __attribute__((noinline)) void *allocate(size_t size, uint64_t handle, const void *caller,
+                                                size_t alignment)
 {
     struct oa_block block;
     handle = resolve(handle);
@@ -70,6 +72,40 @@ void *oa_allocate_slowly(size_t size, uint64_t handle, const void *caller, size_
     if (!check_alignment(alignment) || !check_size(size))
         return NULL;
     return serve(handle, &(struct oa_request){size, alignment, .caller = caller});
+}
+
+static __attribute__((noinline)) void *observe_slowly(void *pointer, size_t size, const void *caller)
+{
+    struct oa_block block;
+    if (oa_block_at(pointer, &block))
+        oa_observe_bound(&block, size, caller);
+    return pointer;
+}
+
+typedef void *allocate_function(size_t size, uint64_t handle, const void *caller, size_t alignment);
+
+OA_INLINE void *allocate_cached(size_t size, uint64_t handle, const void *caller, size_t alignment,
+                                bool is_simple, allocate_function *otherwise)
+{
+    struct oa_block block;
+    if (OA_UNLIKELY(!oa_cached_alloc(size, alignment, handle, is_simple, &block)))
+        return otherwise(size, handle, caller, alignment);
+    if ((is_simple || block.heap->observer) && OA_UNLIKELY(!oa_observe_cached(&block, caller)))
+        return observe_slowly(block.base, size, caller);
+    return block.base;
+}
+
+static __attribute__((noinline)) void *allocate_any_cached(size_t size, uint64_t handle,
+                                                           const void *caller, size_t alignment)
+{
+    return allocate_cached(size, handle, caller, alignment, false, allocate);
+}
+
+void *oa_allocate_slowly(size_t size, uint64_t handle, const void *caller, size_t alignment)
+{
+    return OA_LIKELY(oa_is_power_of_two(alignment))
+               ? allocate_cached(size, handle, caller, alignment, true, allocate_any_cached)
+               : allocate(size, handle, caller, alignment);
 }
 
 void *oa_allocate_variable_slowly(size_t alignment, size_t size, uint64_t handle,
@@ -151,11 +187,53 @@ void *oa_reallocate_slowly(void *pointer, size_t size, uint64_t handle, uint64_t
     return oa_serve_with_fallbacks(handle, &request);
 }
 
-void oa_release_slowly(void *pointer, uint64_t handle, const void *caller)
+static __attribute__((noinline)) void release(void *pointer, uint64_t handle, const void *caller)
 {
     struct oa_block block;
     if (pointer && oa_take_back(pointer, "free", handle, caller, &block) &&
         !free_block(&block, caller))
         oa_refuse(OA_BAD_POINTER, "cannot free %p: another thread has just freed it (double free)",
                   pointer);
+}
+
+static __attribute__((noinline)) void release_unobserved(void *pointer)
+{
+    struct oa_block block;
+    if (oa_block_at(pointer, &block))
+        oa_block_free(&block, 0);
+}
+
+OA_INLINE void release_cached(void *pointer, uint64_t handle, const void *caller, struct oa_extent *slab, bool is_simple)
+{
+    struct oa_block block;
+    if (OA_UNLIKELY(!oa_cached_find(slab, pointer, is_simple, &block)) ||
+        ((is_simple || block.heap->observer) && OA_UNLIKELY(!oa_observe_cached_free(&block))))
+        release(pointer, handle, caller);
+    else if (OA_UNLIKELY(!oa_cached_free(&block, is_simple)))
+        release_unobserved(pointer);
+}
+
+static __attribute__((noinline)) void release_observed(void *pointer, uint64_t handle, const void *caller, struct oa_extent *slab)
+{
+    release_cached(pointer, handle, caller, slab, true);
+}
+
+static __attribute__((noinline)) void release_any_cached(void *pointer, uint64_t handle, const void *caller, struct oa_extent *slab)
+{
+    release_cached(pointer, handle, caller, slab, false);
+}
+
+void oa_release_slowly(void *pointer, uint64_t handle, const void *caller)
+{
+    struct oa_extent *slab = oa_page_map_get(pointer);
+    if (OA_LIKELY(slab && slab->pooled_bin_offset != 0)) {
+        if (OA_UNLIKELY(!oa_fast_free_pooled(slab, pointer)))
+            release(pointer, 0, caller);
+    } else if (!slab || slab->state != OA_EXTENT_SLAB || !slab->infos) {
+        release(pointer, handle, caller);
+    } else if (slab->heap->is_only_observed) {
+        release_observed(pointer, handle, caller, slab);
+    } else {
+        release_any_cached(pointer, handle, caller, slab);
+    }
 }

@@ -43,7 +43,8 @@ OA_INLINE void *oa_allocate_variable(size_t alignment, size_t size, uint64_t han
 OA_INLINE void *oa_allocate_zeroed(size_t alignment, size_t count, size_t size, uint64_t handle)
 {
     size_t total;
-    void *block = __builtin_mul_overflow(count, size, &total)
+    /* A larger block may be known to read as zeros, and is then not touched. */
+    void *block = __builtin_mul_overflow(count, size, &total) || total > OA_SMALL_MAX
                       ? NULL
                       : oa_try_fast_path(alignment, total, handle);
     return OA_LIKELY(block) ? memset(block, 0, total)

@@ -121,8 +121,14 @@ static struct oa_placement *find_or_add(const struct oa_descriptor *traits,
 
 struct oa_placement *oa_placement_for(const struct oa_descriptor *descriptor)
 {
-    struct oa_placement *placement = find_or_add(descriptor, NULL);
-    return placement ? placement : find_or_add(descriptor, work_out(descriptor));
+    /* A thread tends to make allocators of one kind. */
+    static OA_THREAD_LOCAL struct oa_placement *latest;
+    if (latest && are_placed_alike(&latest->traits, descriptor))
+        return latest;
+    latest = find_or_add(descriptor, NULL);
+    if (!latest)
+        latest = find_or_add(descriptor, work_out(descriptor));
+    return latest;
 }
 
 struct oa_placement *oa_placement_create(const struct oa_host_provider *provider, bool shared)

@@ -174,10 +174,24 @@ static oa_status take_extent(struct oa_heap *heap, const struct oa_request *requ
     return central ? oa_large_alloc(central, &large, base, zeroed) : OA_OUT_OF_MEMORY;
 }
 
+/* Scratch arrays from another part of a time step would otherwise add to the process's peak. */
+static void shed_cached_arrays(const struct oa_heap *heap)
+{
+    struct oa_thread *thread = oa_thread_enter(false);
+    if (!thread)
+        return;
+    struct oa_thread_cache *cache = oa_thread_find_cache(thread, heap);
+    if (cache)
+        oa_thread_cache_shed(cache, OA_MIB);
+    oa_thread_leave(thread);
+}
+
 static oa_status alloc_large(struct oa_heap *heap, const struct oa_request *request,
                              struct oa_block *block, bool *zeroed)
 {
     void *base;
+    if (request->size >= 2 * OA_MEDIUM_MAX && oa_retention_would_peak(request->size))
+        shed_cached_arrays(heap);
     oa_status status = take_extent(heap, request, &base, zeroed);
     if (status != OA_OK && oa_pressure_relieve(heap->backend, status, request->size, empty_caches))
         status = take_extent(heap, request, &base, zeroed);
@@ -190,12 +204,14 @@ static oa_status alloc_large(struct oa_heap *heap, const struct oa_request *requ
 
 /* ---- Any block ---- */
 
-/* Above OA_SMALL_MAX, a class is quickest for a block that comes and goes. But only a large block
- * can grow where it lies, or be known to read as zeros without being touched. */
+/* A class is quickest for a block that comes and goes. But only a large block can grow where it
+ * lies, or be known to read as zeros without being touched. */
 static unsigned class_of(const struct oa_heap *heap, const struct oa_request *request)
 {
     size_t limit = heap->staggered_limit;
-    if (request->wants_zeros || is_growing(request))
+    if (request->old && oa_wants_room_to_grow(request->old->size, request->size))
+        return OA_NO_CLASS;
+    if (request->wants_zeros)
         limit = oa_min(limit, OA_SMALL_MAX);
     return oa_class_for(request->size, request->alignment, limit);
 }

@@ -22,6 +22,14 @@ struct oa_request {
     const struct oa_binding *binding;
 };
 
+/* Whether a block that has to move is likely to grow on, so that copying it again would cost more
+ * than giving it pages of its own. One that grows by small steps mostly stays in its class. */
+OA_INLINE bool oa_wants_room_to_grow(size_t old_size, size_t size)
+{
+    return size > old_size &&
+           (size > OA_SMALL_MAX || (size >= 8 * OA_KIB && size - old_size > old_size / 8));
+}
+
 /* Serves a request of a size class from the cache that HANDLE is bound to in this thread, and
  * refills that if need be. False, with nothing changed, if there is none or if anything is in the
  * way. Of a block of a plain heap, only the base, the heap and the info are filled in. */

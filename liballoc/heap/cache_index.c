@@ -19,9 +19,9 @@ void oa_index_unbind(struct oa_thread_cache *cache)
 /* How far the table of classes is right for this heap and alignment. */
 static size_t fast_limit(const struct oa_heap *heap, size_t alignment)
 {
-    if (heap->info_size != 0)
+    if (alignment > OA_UNSTAGGERED_MAX)
         return 0;
-    return heap->staggered_limit != 0 && alignment <= OA_CACHE_LINE ? OA_SMALL_MAX
+    return heap->staggered_limit != 0 && alignment <= OA_CACHE_LINE ? heap->staggered_limit
                                                                     : OA_UNSTAGGERED_MAX;
 }
 
@@ -29,31 +29,34 @@ void oa_index_bind(struct oa_thread_cache *cache, const struct oa_binding *bindi
 {
     struct oa_thread *thread = cache->thread;
     struct oa_index_entry *entry = entry_of(thread, binding->handle);
-    /* The fast path for malloc does not look at the handle in its entry. */
-    if (entry == thread->index || entry == entry_of(thread, OA_ALIAS_MALLOC) ||
-        entry == entry_of(thread, OA_ALIAS_DEFAULT))
+    if (entry <= entry_of(thread, OA_ALIAS_MALLOC) && binding->handle >= OA_ALIAS_MALLOC)
         return;
     if (entry->cache)
         oa_index_unbind(entry->cache);
-    size_t limit = fast_limit(cache->heap, binding->alignment);
-    bool holds_anywhere = binding->cpu == OA_ANY_CPU;
+    size_t reach = fast_limit(cache->heap, binding->alignment);
+    size_t limit = cache->heap->info_size == 0 ? reach : 0;
+    size_t pool_limit = oa_heap_is_simple_pool(cache->heap) ? oa_min(reach, OA_SMALL_MAX) : 0;
+    bool is_simple = binding->cpu == OA_ANY_CPU && binding->alignment <= OA_MIN_ALIGNMENT;
     cache->handle = binding->handle;
     cache->alignment = (uint32_t)binding->alignment;
     cache->cpu = binding->cpu;
-    cache->limit_on_cpu = holds_anywhere ? 0 : limit;
     *entry = (struct oa_index_entry){.handle = binding->handle,
-                                     .alignment_mask = binding->alignment - 1,
-                                     .limit = holds_anywhere ? limit : 0,
-                                     .cache = cache};
+                                     .cache = cache,
+                                     .simple_limit = is_simple ? oa_min(limit, OA_SMALL_MAX) : 0,
+                                     .limit = (uint32_t)limit,
+                                     .pool_limit = (uint16_t)pool_limit,
+.alignment_mask = (uint16_t)(binding->alignment - 1)};
 }
 
 void oa_index_alias(struct oa_thread *thread, enum oa_alias alias, uint64_t handle, size_t most)
 {
     struct oa_index_entry entry = *entry_of(thread, handle);
-    if (entry.handle != handle || !entry.cache || entry.cache->limit_on_cpu > most)
+    if (entry.handle != handle || !entry.cache)
         return;
     /* No request that names a handle can match this, but for omp_null_allocator's. */
     entry.handle = OA_ALIAS_DEFAULT;
-    entry.limit = oa_min(entry.limit, most);
+    entry.simple_limit = oa_min(entry.simple_limit, most);
+    entry.limit = (uint32_t)oa_min(entry.limit, most);
+    entry.pool_limit = (uint16_t)oa_min(entry.pool_limit, most);
     *entry_of(thread, alias) = entry;
 }

@@ -43,13 +43,15 @@ struct oa_extent {
     char *base;
     size_t size;
     struct oa_heap *heap;
-    enum oa_extent_state state;
     uint16_t offset; /* of the first block */
+    enum oa_extent_state state;
 
     /* Down to central, a slab's. slab.h explains them. */
+    uint8_t size_class;
     uint16_t block_count;
     _Atomic uint16_t sealed_count;
-    uint32_t block_size, size_class;
+    uint32_t block_size;
+    uint32_t pooled_bin_offset; /* as a page's bin_offset, for a simple pool; or else always zero */
     uint64_t reciprocal;
     char *infos;
     union {

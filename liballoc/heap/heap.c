@@ -160,6 +160,7 @@ static struct oa_heap *add_heap(struct oa_pool *pool, const struct oa_heap_key *
     heap->staggered_limit = staggered_limit_of(key->backend->provider);
     heap->pooled = key->pool_size != 0;
     heap->links_aside = !key->backend->provider->holds_links;
+    heap->is_only_observed = heap->observer && !heap->pooled && !heap->links_aside;
     if (heap->observer)
         heap->info_size = sizeof(struct oa_block_info);
     else if (heap->pooled || heap->links_aside)

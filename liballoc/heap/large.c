@@ -269,6 +269,10 @@ static bool resize_in_place(struct oa_extent *extent, size_t size)
     struct oa_page_heap *page_heap = extent->central->page_heap;
     struct oa_provider *provider = page_heap->provider;
     size_t rounded = extent_size(page_heap, extent->offset, size), old = extent->size;
+    if (rounded == old && !extent->heap->observer) {
+        extent->requested = size;
+        return true;
+    }
     if (rounded > old)
         make_room(provider, rounded - old);
     size_t larger = oa_max(old, rounded);

@@ -7,6 +7,7 @@ libcore_la_SOURCES += \
 	liballoc/heap/budget.h \
 	liballoc/heap/cache_index.c \
 	liballoc/heap/cache_index.h \
+	liballoc/heap/cached.h \
 	liballoc/heap/central.c \
 	liballoc/heap/central.h \
 	liballoc/heap/extent.h \

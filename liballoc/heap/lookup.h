@@ -53,8 +53,8 @@ OA_INLINE bool oa_block_at(const void *pointer, struct oa_block *block)
     if (OA_UNLIKELY(!extent))
         return false;
     if (OA_LIKELY(extent->state == OA_EXTENT_SLAB)) {
-        size_t index = oa_slab_index(extent, pointer);
-        return OA_LIKELY(index < extent->block_count && oa_slab_block(extent, index) == pointer) &&
+        size_t index;
+        return oa_slab_starts_block(extent, pointer, &index) &&
                oa_slab_describe(extent, index, block);
     }
     if (extent->state != OA_EXTENT_BLOCK || oa_large_start(extent) != pointer)

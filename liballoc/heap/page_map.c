@@ -4,9 +4,11 @@
 
 #define LEAF_SPAN ((uintptr_t)OA_MAP_PAGE << OA_MAP_LEAF_BITS)
 
-/* Aligned to a larger page it would get a segment of its own, and Valgrind could then not read the
+/* Aligned to a larger page they would get a segment of their own, and Valgrind could then not read the
  * library's symbols or unwind through it. */
 _Alignas(OA_MAP_PAGE) _Atomic(struct oa_map_leaf *) oa_private_page_map[1 << OA_MAP_ROOT_BITS];
+
+_Alignas(OA_MAP_PAGE) struct oa_page oa_private_near_pages[OA_NEIGHBOURHOOD_SIZE / OA_MAP_PAGE];
 
 /* Narrows a range to the system's pages that lie wholly inside it, and gives their size. */
 static size_t whole_pages(char **start, size_t size)
@@ -16,11 +18,17 @@ static size_t whole_pages(char **start, size_t size)
     return (size - gap) & ~(oa_page_size() - 1);
 }
 
+static void keep_pages_small(char *start, size_t size)
+{
+    size = whole_pages(&start, size);
+    oa_advise_huge_pages(start, size, false);
+}
+
 void oa_page_map_init(void)
 {
-    char *start = (char *)oa_private_page_map;
-    size_t size = whole_pages(&start, sizeof oa_private_page_map);
-    oa_advise_huge_pages(start, size, false);
+    keep_pages_small((char *)oa_private_page_map, sizeof oa_private_page_map);
+    keep_pages_small((char *)oa_private_near_pages, sizeof oa_private_near_pages);
+    oa_neighbourhood_init();
 }
 
 bool oa_page_map_cover(const char *base, size_t size)
@@ -64,7 +72,7 @@ void oa_page_map_release(const char *base, size_t size)
         part = oa_min(size, LEAF_SPAN - (uintptr_t)base % LEAF_SPAN);
         struct oa_map_leaf *leaf = oa_covering_leaf(base);
         size_t first = oa_page_in_leaf(base), count = part / OA_MAP_PAGE;
-        discard_entries(&leaf->pages[first], count * sizeof leaf->pages[0]);
+        discard_entries(oa_page_of(base), count * sizeof leaf->pages[0]);
         discard_entries((void *)&leaf->extents[first], count * sizeof leaf->extents[0]);
     }
 }

@@ -5,13 +5,15 @@
  * with several blocks.
  *
  * The other entry is all that the fast path needs to free a block, so that it never reads the
- * slab's record. A page has it only if the blocks that start there may be freed that way. */
+ * slab's record. A page has it only if the blocks that start there may be freed that way. Most
+ * slabs lie in the neighbourhood, for which these entries are in one array, a single step away. */
 #ifndef OA_HEAP_PAGE_MAP_H
 #define OA_HEAP_PAGE_MAP_H
 
 #include <stdatomic.h>
 
 #include "heap/extent.h"
+#include "machine/neighbourhood.h"
 
 /* The map's page is the smallest that Linux has; the system's may be a multiple. Linux hands out
  * addresses above 48 bits only to those who ask for them. */
@@ -33,6 +35,8 @@ struct oa_map_leaf {
 };
 
 extern OA_EXPORTED _Atomic(struct oa_map_leaf *) oa_private_page_map[1 << OA_MAP_ROOT_BITS];
+
+extern OA_EXPORTED struct oa_page oa_private_near_pages[OA_NEIGHBOURHOOD_SIZE / OA_MAP_PAGE];
 
 void oa_page_map_init(void);
 
@@ -62,16 +66,29 @@ OA_INLINE size_t oa_page_in_leaf(const void *address)
     return ((uintptr_t)address >> OA_MAP_PAGE_BITS) % (1 << OA_MAP_LEAF_BITS);
 }
 
+OA_INLINE struct oa_extent *oa_leaf_extent(const struct oa_map_leaf *leaf, const void *address)
+{
+    return atomic_load_explicit(&leaf->extents[oa_page_in_leaf(address)], memory_order_relaxed);
+}
+
 /* Takes any address at all. */
 OA_INLINE struct oa_extent *oa_page_map_get(const void *address)
 {
     struct oa_map_leaf *leaf = oa_page_map_leaf(address);
-    return OA_LIKELY(leaf) ? atomic_load_explicit(&leaf->extents[oa_page_in_leaf(address)],
-                                                  memory_order_relaxed)
-                           : NULL;
+    return OA_LIKELY(leaf) ? oa_leaf_extent(leaf, address) : NULL;
 }
 
-/* For the next three, ADDRESS is covered. */
+/* Takes any address at all, and gives NULL if it has no entry. NEAR is oa_neighbourhood_start. */
+OA_INLINE struct oa_page *oa_page_find(const void *address, uintptr_t near)
+{
+    size_t index = ((uintptr_t)address - near) >> OA_MAP_PAGE_BITS;
+    if (OA_LIKELY(index < OA_COUNT(oa_private_near_pages)))
+        return &oa_private_near_pages[index];
+    struct oa_map_leaf *leaf = oa_page_map_leaf(address);
+    return OA_LIKELY(leaf) ? &leaf->pages[oa_page_in_leaf(address)] : NULL;
+}
+
+/* For the next four, ADDRESS is covered. */
 
 OA_INLINE struct oa_map_leaf *oa_covering_leaf(const void *address)
 {
@@ -81,7 +98,14 @@ OA_INLINE struct oa_map_leaf *oa_covering_leaf(const void *address)
 
 OA_INLINE struct oa_page *oa_page_of(const void *address)
 {
-    return &oa_covering_leaf(address)->pages[oa_page_in_leaf(address)];
+    struct oa_page *page = oa_page_find(address, oa_neighbourhood_start);
+    OA_ASSUME(page);
+    return page;
+}
+
+OA_INLINE struct oa_extent *oa_page_map_get_covered(const void *address)
+{
+    return oa_leaf_extent(oa_covering_leaf(address), address);
 }
 
 OA_INLINE void oa_page_map_set_one(const void *address, struct oa_extent *extent)

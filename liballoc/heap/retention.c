@@ -13,13 +13,17 @@
 /* Taken and retained memory together may pass the peak of the taken by this part of it. */
 enum { PEAK_DIVISOR = 32 };
 
+/* The allowance is this part of the peak, up to a limit. */
+enum { ALLOWANCE_DIVISOR = 3 };
+#define MOST_ALLOWANCE (192 * OA_MIB)
+
 /* With a thread on each CPU, all processes together retain at most this part of a tier's node. */
 enum { TIER_DIVISOR = 8 };
 
 /* Relaxed throughout, as are the page heaps' reports: these numbers steer purging and guard no
  * data. */
 static _Alignas(OA_CACHE_LINE) struct {
-    atomic_size_t dirty, dirty_in_tiers, taken, peak;
+    atomic_size_t dirty, dirty_in_tiers, taken, peak, waste;
     _Atomic uint64_t clock;
 } totals;
 
@@ -78,6 +82,11 @@ static size_t beyond(size_t bytes, size_t bound)
     return bytes > bound ? bytes - bound : 0;
 }
 
+bool oa_retention_would_peak(size_t size)
+{
+    return load(&totals.taken) + size > load(&totals.peak);
+}
+
 static size_t excess(void)
 {
     size_t bound = oa_retention_limit();
@@ -85,6 +94,8 @@ static size_t excess(void)
         size_t peak = load(&totals.peak);
         bound =
             oa_min(bound, beyond(peak, load(&totals.taken)) + peak / PEAK_DIVISOR + REPORT_STEP);
+        if (load(&totals.waste) > peak)
+            bound += oa_min(peak / ALLOWANCE_DIVISOR, MOST_ALLOWANCE);
     }
     return beyond(load(&totals.dirty), bound);
 }
@@ -166,8 +177,10 @@ static struct oa_page_heap *quietest_page_heap(bool in_a_tier)
     return quietest;
 }
 
-/* PROVIDER is that of the page heap which has just changed. */
-static void restore_bounds(const struct oa_provider *provider)
+/* PROVIDER is that of the page heap which has just changed. GROWN is that page heap if it is for
+ * large blocks and has taken more. What it must give up then is waste: freed blocks that did not
+ * fit. It is only compared, since it may be gone. */
+static void restore_bounds(const struct oa_provider *provider, const struct oa_page_heap *grown)
 {
     if (excess() == 0 && excess_in_tier(provider) == 0)
         return;
@@ -175,8 +188,10 @@ static void restore_bounds(const struct oa_provider *provider)
     struct oa_page_heap *victim;
     while (excess_in_tier(provider) > 0 && (victim = quietest_page_heap(true)))
         purge(victim, excess_in_tier(provider));
-    while (excess() > 0 && (victim = quietest_page_heap(false)))
-        purge(victim, excess());
+    while (excess() > 0 && (victim = quietest_page_heap(false))) {
+        size_t purged = purge(victim, excess());
+        add(&totals.waste, victim == grown ? purged : 0);
+    }
     oa_unlock(&oa_page_heap_list_lock);
 }
 
@@ -190,11 +205,12 @@ void oa_page_heap_unlock(struct oa_page_heap *page_heap)
         oa_unlock(&page_heap->lock);
         return;
     }
+    bool has_grown = page_heap->large && counted_taken(page_heap) > page_heap->reported_taken;
     report(page_heap);
     uint64_t now = atomic_fetch_add_explicit(&totals.clock, 1, memory_order_relaxed);
     atomic_store_explicit(&page_heap->reported_at, now, memory_order_relaxed);
     oa_unlock(&page_heap->lock);
-    restore_bounds(provider);
+    restore_bounds(provider, has_grown ? page_heap : NULL);
 }
 
 size_t oa_page_heaps_purge_if(oa_provider_test *test, const void *context)
@@ -212,5 +228,6 @@ size_t oa_page_heaps_purge_if(oa_provider_test *test, const void *context)
 
 size_t oa_page_heaps_purge(void)
 {
+    store(&totals.waste, 0);
     return oa_page_heaps_purge_if(NULL, NULL);
 }

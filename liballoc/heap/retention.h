@@ -5,7 +5,10 @@
  *   that did not fit go back.
  * - Of a tier that other processes want too, a process retains only its threads' share.
  *
- * A limit that the user has fixed replaces all three. Nothing depends on time, since the library
+ * A program whose large blocks keep changing their sizes has the first two purge what it soon takes
+ * again. Once the waste adds up to its whole peak, they are loosened by an allowance, until it trims.
+ *
+ * A limit that the user has fixed replaces all of this. Nothing depends on time, since the library
  * has no thread that could act while the program sleeps. */
 #ifndef OA_HEAP_RETENTION_H
 #define OA_HEAP_RETENTION_H
@@ -24,6 +27,9 @@ void oa_page_heap_unlock(struct oa_page_heap *page_heap);
 void oa_retention_fix_limit(size_t bytes);
 void oa_retention_count_threads(unsigned threads);
 size_t oa_retention_limit(void);
+
+/* Whether taking SIZE more bytes would make a new peak. */
+bool oa_retention_would_peak(size_t size);
 
 /* An MPI library that caches registrations asks for this: no page of default memory then goes back
  * or changes its address, unless the program trims or memory runs out. */

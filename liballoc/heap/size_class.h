@@ -69,6 +69,16 @@ static inline unsigned oa_staggered_class(size_t last_byte)
            OA_NATURAL_CLASS_OF_4_KIB + OA_FIRST_STAGGERED_CLASS;
 }
 
+/* LAST_BYTE is at least OA_SMALL_MAX, and below OA_MEDIUM_MAX. */
+OA_INLINE size_t oa_medium_bin_offset_for(size_t last_byte)
+{
+    last_byte -= OA_CACHE_LINE;
+    OA_ASSUME(last_byte >= OA_UNSTAGGERED_MAX);
+    return (size_t)(oa_natural_class(last_byte) - OA_NATURAL_CLASS_OF_4_KIB +
+                    OA_FIRST_STAGGERED_CLASS) *
+           OA_BIN_BYTES;
+}
+
 /* The class for a request, or OA_NO_CLASS. Staggered classes are used below STAGGERED_LIMIT. */
 static inline unsigned oa_class_for(size_t size, size_t alignment, size_t staggered_limit)
 {

@@ -65,7 +65,7 @@ bool oa_slab_format(struct oa_extent *slab, struct oa_heap *heap, unsigned size_
     uint32_t count = (uint32_t)slab->size / block_size;
     OA_ASSERT(slab->state == OA_EXTENT_TAKEN && count > 0 && count <= UINT16_MAX);
     slab->heap = heap;
-    slab->size_class = size_class;
+    slab->size_class = (uint8_t)size_class;
     slab->block_size = block_size;
     slab->reciprocal = oa_slab_reciprocal(block_size);
     slab->block_count = slab->free_count = (uint16_t)count;
@@ -84,6 +84,8 @@ bool oa_slab_format(struct oa_extent *slab, struct oa_heap *heap, unsigned size_
     if (count % 64 != 0)
         slab->free_map[count / 64] = (UINT64_C(1) << count % 64) - 1;
     slab->state = OA_EXTENT_SLAB;
+    if (oa_heap_is_simple_pool(heap) && heap->cache_offset != 0)
+        slab->pooled_bin_offset = heap->cache_offset + size_class * OA_BIN_BYTES;
     if (count > 1)
         oa_page_map_set(slab->base, slab->size, slab);
     return true;
@@ -104,6 +106,7 @@ static void close_to_fast_path(const char *address)
 void oa_slab_dissolve(struct oa_extent *slab)
 {
     OA_ASSERT(slab->state == OA_EXTENT_SLAB && oa_holds(OA_RANK_PAGE_HEAP));
+    slab->pooled_bin_offset = 0;
     if (sealed_count(slab) > 0)
         for (const char *at = slab->base; at <= oa_slab_block(slab, sealed_count(slab) - 1);
              at += OA_MAP_PAGE)
@@ -191,18 +194,26 @@ OA_INLINE size_t unlink_run(struct oa_extent *slab, size_t count, struct oa_link
     struct oa_link *link = *list;
     size_t offset = (uintptr_t)oa_link_block(link, lies_aside) - first;
     OA_ASSERT(offset < span && offset % slab->block_size == 0);
+    /* Blocks that were freed in a row tend to share a word, which stays in a register meanwhile. */
+    uint64_t *place = map, word = *place;
     do {
-        size_t index = offset * reciprocal >> OA_SLAB_RECIPROCAL_BITS;
-        uint64_t word = map[index / 64], bit = UINT64_C(1) << index % 64;
-        map[index / 64] = word | bit;
+        size_t index = (size_t)((__uint128_t)offset * reciprocal >> 64);
+        uint64_t bit = UINT64_C(1) << index % 64;
+        if (OA_UNLIKELY(place != &map[index / 64])) {
+            *place = word;
+            place = &map[index / 64];
+            word = *place;
+        }
         if (OA_UNLIKELY(word & bit)) {
             tell_double_free(oa_link_block(link, lies_aside));
             repeated++;
         }
+        word |= bit;
         link = link->next;
     } while (++passed < count && link &&
              (offset = (uintptr_t)oa_link_block(link, lies_aside) - first) < span &&
              (lies_aside || oa_link_is_sealed(link, secret)));
+    *place = word;
     *list = link;
     slab->free_count += (uint16_t)(passed - repeated);
     OA_ASSERT(slab->free_count <= slab->block_count);

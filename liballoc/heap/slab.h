@@ -12,11 +12,11 @@
 #include "heap/extent.h"
 #include "heap/types.h"
 
-enum { OA_SLAB_RECIPROCAL_BITS = 40 };
-
+/* An offset below 2^32 times this has the quotient by the block size in its high half. Its low half
+ * is below the reciprocal exactly if there is no remainder. */
 static inline uint64_t oa_slab_reciprocal(uint32_t block_size)
 {
-    return (UINT64_C(1) << OA_SLAB_RECIPROCAL_BITS) / block_size + 1;
+    return UINT64_MAX / block_size + 1;
 }
 
 OA_INLINE char *oa_slab_block(const struct oa_extent *slab, size_t index)
@@ -24,12 +24,23 @@ OA_INLINE char *oa_slab_block(const struct oa_extent *slab, size_t index)
     return slab->base + slab->offset + index * slab->block_size;
 }
 
+OA_INLINE __uint128_t oa_slab_divide(const struct oa_extent *slab, const void *address)
+{
+    return (__uint128_t)((uintptr_t)address - (uintptr_t)oa_slab_block(slab, 0)) * slab->reciprocal;
+}
+
 /* The index of the block around ADDRESS. For an address in the slab's unused ends, it is not below
- * block_count. The multiplication is exact for any offset and size below 2^20. */
+ * block_count. */
 OA_INLINE size_t oa_slab_index(const struct oa_extent *slab, const void *address)
 {
-    return (size_t)((const char *)address - oa_slab_block(slab, 0)) * slab->reciprocal >>
-           OA_SLAB_RECIPROCAL_BITS;
+    return (size_t)(oa_slab_divide(slab, address) >> 64);
+}
+
+OA_INLINE bool oa_slab_starts_block(const struct oa_extent *slab, const void *address, size_t *index)
+{
+    __uint128_t product = oa_slab_divide(slab, address);
+    *index = (size_t)(product >> 64);
+    return OA_LIKELY(*index < slab->block_count) && OA_LIKELY((uint64_t)product < slab->reciprocal);
 }
 
 /* The heap's blocks have info. */

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "machine/neighbourhood.h"
 #include "machine/system.h"
 
 #define SMALLEST_TABLE (64 * OA_KIB)
@@ -129,6 +130,7 @@ static struct oa_thread *take_spare_or_new(void)
     if (!thread)
         return NULL;
     thread->secret = oa_link_secret;
+    thread->neighbourhood = oa_neighbourhood_start;
     thread->shard = threads.seats % OA_SHARD_COUNT;
     thread->seat = ++threads.seats;
     oa_list_init(&thread->caches);

@@ -4,14 +4,14 @@
 #include "heap/page_map.h"
 
 #define ALL_THREADS_LIMIT (32 * OA_MIB)
-#define MOST_PER_THREAD (16 * OA_MIB)
 #define LEAST_PER_THREAD (2 * OA_MIB)
 
 enum {
     BATCH_BYTES = 64 * 1024,
-    MOST_IN_BATCH = 128,
+    MOST_IN_BATCH = 512,
     BIN_BYTES = 2 * 1024 * 1024,
     MOST_IN_BIN = 16384,
+    ENOUGH_IN_BIN = 32, /* so many are allowed whatever their size */
 
     /* A bin shrinks once it has overflowed more often than this since its last refill. */
     PATIENCE = 3,
@@ -29,13 +29,13 @@ enum {
 };
 
 /* Relaxed: it steers growth, and guards no data. */
-static atomic_size_t limit_per_thread = MOST_PER_THREAD;
+static atomic_size_t limit_per_thread = ALL_THREADS_LIMIT;
 
 void oa_thread_caches_share_limit(unsigned threads)
 {
     size_t share = ALL_THREADS_LIMIT / oa_max(threads, 1);
     atomic_store_explicit(&limit_per_thread,
-                          oa_max(oa_min(share, MOST_PER_THREAD), LEAST_PER_THREAD),
+                          oa_max(share, LEAST_PER_THREAD),
                           memory_order_relaxed);
 }
 
@@ -98,6 +98,15 @@ void oa_thread_cache_empty(struct oa_thread_cache *cache)
         set_capacity(cache, size_class, 0);
         cache->overflows[size_class] = 0;
     }
+}
+
+void oa_thread_cache_shed(struct oa_thread_cache *cache, size_t least)
+{
+    size_t bytes = 0;
+    for (unsigned size_class = OA_FIRST_STAGGERED_CLASS; size_class < OA_CLASS_COUNT; size_class++)
+        bytes += count_in(cache, size_class) * oa_class_size(size_class);
+    for (unsigned size_class = OA_FIRST_STAGGERED_CLASS; size_class < OA_CLASS_COUNT && bytes >= least; size_class++)
+        flush(cache, size_class, count_in(cache, size_class));
 }
 
 size_t oa_thread_cache_count(const struct oa_thread_cache *cache)
@@ -178,7 +187,8 @@ static void grow(struct oa_thread_cache *cache, unsigned size_class, size_t batc
     struct oa_thread *thread = cache->thread;
     size_t capacity = cache->capacities[size_class], size = oa_class_size(size_class);
     size_t more = oa_min(oa_max(capacity, 2), batch);
-    if (capacity + more > MOST_IN_BIN || (capacity + more) * size > BIN_BYTES)
+    if (capacity + more > MOST_IN_BIN || 
+((capacity + more) * size > BIN_BYTES && capacity + more > ENOUGH_IN_BIN))
         return;
     send_to_back(cache);
     if (has_room(thread, more * size))

@@ -29,6 +29,9 @@ void oa_thread_cache_overflow(struct oa_thread_cache *cache, unsigned size_class
 /* Returns all blocks to their slabs, and gives up the bins' capacity. */
 void oa_thread_cache_empty(struct oa_thread_cache *cache);
 
+/* Returns the blocks of the staggered classes, if they add up to at least LEAST bytes. */
+void oa_thread_cache_shed(struct oa_thread_cache *cache, size_t least);
+
 /* The blocks in all its bins. */
 size_t oa_thread_cache_count(const struct oa_thread_cache *cache);
 

@@ -52,7 +52,7 @@ struct oa_heap {
     _Atomic(struct oa_central *) centrals;
 
     /* What the layers above know the heap by, or NULL. With one, each block has a site in its info,
-     * and none takes the fast paths. */
+     * and none takes the paths of fast.h. */
     void *observer;
 
     /* Of its cache in every thread's table. Zero, where no cache lies, if all offsets were taken.
@@ -62,11 +62,17 @@ struct oa_heap {
     uint32_t staggered_limit; /* see oa_class_for */
     bool pooled;              /* its blocks are charged to the pool's budget */
     bool links_aside;         /* see link.h */
+    bool is_only_observed;    /* it has an observer, and is neither of those */
 
-    /* The bytes of struct oa_block_info that each block of a slab has. A heap with none is plain:
-     * only its blocks take the fast paths. */
+    /* The bytes of struct oa_block_info that each block of a slab has. A heap with none is plain. */
     uint8_t info_size;
 };
+
+/* The fast paths serve these, besides plain heaps. The info of a block is then only its size. */
+static inline bool oa_heap_is_simple_pool(const struct oa_heap *heap)
+{
+    return heap->pooled && !heap->observer && !heap->links_aside;
+}
 
 /* ---- Thread caches ---- */
 
@@ -86,8 +92,7 @@ struct oa_thread_cache {
     /* While it is bound, requests to this handle may come straight from here. */
     uint64_t handle;
     uint32_t alignment;
-    int cpu;             /* only while the thread runs there, unless OA_ANY_CPU */
-    size_t limit_on_cpu; /* then this takes the place of the index entry's limit */
+    int cpu; /* only while the thread runs there, unless OA_ANY_CPU */
 
     struct oa_credit credit;
     struct oa_heap *heap;
@@ -108,13 +113,18 @@ _Static_assert(sizeof(struct oa_bin) == OA_BIN_BYTES && offsetof(struct oa_threa
 /* From a handle to the cache that is bound to it. All zero, it serves nothing. */
 struct oa_index_entry {
     uint64_t handle;
-    size_t alignment_mask;
-    size_t limit; /* the fast path serves a request whose last byte lies below this */
     struct oa_thread_cache *cache;
+
+    /* The fast path serves a request whose last byte lies below a limit. The first two are for a
+     * plain heap, and below the first it need not think of the CPU, alignment or medium classes. */
+    size_t simple_limit;
+    uint32_t limit;
+    uint16_t pool_limit, alignment_mask;
 };
 
 /* A handle's entry is the one after its remainder. Entry 0 stays empty, which thread.h relies on.
- * An alias is a copy of a handle's entry, under a number that is no allocator's. */
+ * An alias is a copy of a handle's entry, under a number that is no allocator's. The entries of the
+ * aliases, and of the predefined handles between them, are never another handle's. */
 enum { OA_INDEX_ENTRIES = 16384 };
 enum oa_alias { OA_ALIAS_DEFAULT = 0 /* omp_null_allocator */, OA_ALIAS_MALLOC = 9 };
 
@@ -125,6 +135,7 @@ struct oa_thread {
     uint32_t table_size;
     char *table;             /* pages without caches are never touched */
     uintptr_t secret;        /* a copy of oa_link_secret */
+    uintptr_t neighbourhood; /* and one of oa_neighbourhood_start */
     const volatile int *cpu; /* see oa_cpu_location */
 
     size_t capacity; /* the bytes that all its bins together may hold now */

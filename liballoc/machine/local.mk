@@ -14,6 +14,8 @@ libcore_la_SOURCES += \
 	liballoc/machine/linking.h \
 	liballoc/machine/loaded.c \
 	liballoc/machine/loaded.h \
+	liballoc/machine/neighbourhood.c \
+	liballoc/machine/neighbourhood.h \
 	liballoc/machine/nodes.c \
 	liballoc/machine/nodes.h \
 	liballoc/machine/numa.c \

@@ -134,7 +134,7 @@ static void *alloc_in_heap(size_t size, size_t alignment, bool zeroed, const voi
 {
     oa_allocator allocator = oa_malloc_allocator_for(size);
     void *block = oa_private_alloc(size, alignment, zeroed, allocator, caller);
-    if (size <= OA_SMALL_MAX && !oa_fast_has_alias(OA_ALIAS_MALLOC)) {
+    if (size <= OA_MEDIUM_MAX && !oa_fast_has_alias(OA_ALIAS_MALLOC)) {
         /* Relaxed: see is_serving. */
         size_t min_size = atomic_load_explicit(&oa_malloc_choice.min_size, memory_order_relaxed);
         oa_private_alias_malloc(oa_malloc_allocator_for(1), min_size > 1 ? min_size - 1 : SIZE_MAX);
@@ -146,7 +146,9 @@ void *oa_malloc_slowly(size_t size, size_t alignment, bool zeroed, const void *c
 {
     size = oa_max(size, 1);
     /* The alias does not cover small blocks from min_size on. */
-    void *block = oa_fast_alloc(size, alignment, oa_malloc_allocator_for(size));
+    void *block = zeroed && size > OA_SMALL_MAX
+                      ? NULL
+                      : oa_fast_alloc(size, alignment, oa_malloc_allocator_for(size));
     if (block)
         return zeroed ? memset(block, 0, size) : block;
     int before = errno;
@@ -168,10 +170,11 @@ static bool is_stray(void *pointer)
 
 void oa_free_slowly(void *block, const void *caller)
 {
-    if (!block)
+    const struct oa_extent *slab = oa_page_map_get(block);
+    if (!block || (slab && slab->pooled_bin_offset != 0 && oa_fast_free_pooled(slab, block)))
         return;
     int before = errno;
-    bool is_owned = oa_private_owns(block);
+    bool is_owned = slab != NULL;
     enum oa_admission admission = !is_owned && passes_on() ? OA_CLOSED : oa_malloc_enter(caller);
     if (admission != OA_CLOSED && (is_owned || is_stray(block)))
         oa_private_free(block, caller);
@@ -213,9 +216,10 @@ static void *move_from_heap(void *block, size_t size, const void *caller)
 void *oa_realloc_slowly(void *block, size_t size, const void *caller)
 {
     if (!block)
-        return oa_malloc_for(size, 1, caller);
+        return oa_malloc_slowly(size, 1, false, caller);
     if (size == 0) {
-        oa_free_for(block, caller);
+        if (!oa_fast_free(block))
+            oa_free_slowly(block, caller);
         return NULL;
     }
     int before = errno;

@@ -51,22 +51,24 @@ OA_INLINE size_t oa_alignment_for_memalign(size_t alignment)
     return alignment <= 1 ? 1 : (size_t)2 << oa_min(oa_log2(alignment - 1), 62);
 }
 
-OA_INLINE void *oa_malloc_for(size_t size, size_t alignment, const void *caller)
+/* The next three are for the functions that the program calls. */
+
+OA_INLINE void *oa_malloc_for(size_t size, size_t alignment)
 {
     void *block = oa_malloc_quickly(size, alignment);
-    return OA_LIKELY(block) ? block : oa_malloc_slowly(size, alignment, false, caller);
+    return OA_LIKELY(block) ? block : oa_malloc_slowly(size, alignment, false, OA_CALLER);
 }
 
-OA_INLINE void *oa_realloc_for(void *block, size_t size, const void *caller)
+OA_INLINE void *oa_realloc_for(void *block, size_t size)
 {
     void *resized = oa_fast_realloc(block, size, OA_ALIAS_MALLOC, true);
-    return OA_LIKELY(resized) ? resized : oa_realloc_slowly(block, size, caller);
+    return OA_LIKELY(resized) ? resized : oa_realloc_slowly(block, size, OA_CALLER);
 }
 
-OA_INLINE void oa_free_for(void *block, const void *caller)
+OA_INLINE void oa_free_for(void *block)
 {
     if (OA_UNLIKELY(!oa_fast_free(block)))
-        oa_free_slowly(block, caller);
+        oa_free_slowly(block, OA_CALLER);
 }
 
 #endif

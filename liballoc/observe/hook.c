@@ -4,7 +4,6 @@
 
 #include "heap/resize.h"
 #include "observe/misses.h"
-#include "observe/thread_stats.h"
 
 /* ---- Freeing ---- */
 

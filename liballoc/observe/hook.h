@@ -10,6 +10,7 @@
 #include "observe/check.h"
 #include "observe/shadow.h"
 #include "observe/stats.h"
+#include "observe/thread_stats.h"
 
 /* Whether blocks have guards or shadows. */
 static inline bool oa_is_strict(void)
@@ -27,6 +28,18 @@ static inline bool oa_observer_allows_binding(const struct oa_heap *heap)
 
 /* For a block that a bound cache has served. */
 void oa_observe_bound(const struct oa_block *block, size_t size, const void *caller);
+
+/* These two are for heap/cached.h, and give up as that does, with nothing changed. */
+
+OA_INLINE bool oa_observe_cached(const struct oa_block *block, const void *caller)
+{
+    return oa_count_in_quickly(block->info, block->size, caller, block->heap->pool->owner);
+}
+
+OA_INLINE bool oa_observe_cached_free(const struct oa_block *block)
+{
+    return !oa_is_strict() && oa_count_out_quickly(block->info);
+}
 
 /* As oa_block_serve, where HEAP or the heap of the old block is observed. *POINTER is what the
  * program is to get. */

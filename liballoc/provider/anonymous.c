@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "base/bits.h"
+#include "machine/neighbourhood.h"
 #include "provider/demand.h"
 #include "provider/host.h"
 #include "provider/preference.h"
@@ -118,7 +119,7 @@ static size_t shared_size(const struct oa_page_policy *policy)
 static void describe(const struct oa_page_policy *policy, struct oa_provider *provider)
 {
     provider->page_size = oa_page_size();
-    provider->region_size = 4 * OA_MIB;
+    provider->region_size = OA_PLOT_SIZE;
     provider->zeroes = provider->movable = provider->holds_links = true;
     provider->scarce = policy->pinned || policy->layout != OA_LAYOUT_ANYWHERE;
     provider->resident = provider->scarce && !policy->lazy;

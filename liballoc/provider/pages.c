@@ -1,5 +1,6 @@
 /* Anonymous pages straight from the kernel. */
 #include "base/bits.h"
+#include "machine/neighbourhood.h"
 #include "provider/host.h"
 
 static oa_status map(struct oa_provider *self, size_t size, size_t alignment, bool large,
@@ -9,7 +10,7 @@ static oa_status map(struct oa_provider *self, size_t size, size_t alignment, bo
     bool all_huge = use == OA_HUGE_PAGES_ALWAYS && (large || !self->scarce);
     if (all_huge && size >= oa_huge_page_size())
         alignment = oa_max(alignment, oa_huge_page_size());
-    *base = oa_map_pages(size, alignment);
+    *base = large || alignment > self->page_size ? oa_map_pages(size, alignment) : oa_neighbourhood_map(size);
     if (!*base)
         return OA_OUT_OF_MEMORY;
     if (self->spread)
@@ -26,7 +27,7 @@ static oa_status map(struct oa_provider *self, size_t size, size_t alignment, bo
 static void unmap(struct oa_provider *self, void *base, size_t size)
 {
     (void)self;
-    oa_unmap_pages(base, size);
+    oa_neighbourhood_unmap(base, size);
 }
 
 void oa_pages_open(struct oa_host_provider *provider)
