@@ -49,6 +49,6 @@ libompalloc_la_SOURCES = \
 	liballoc/abi/private_malloc.c \
 	liballoc/abi/private_malloc.h \
 	liballoc/abi/standalone.c \
-	liballoc/machine/hwloc_calls.c
+	liballoc/machine/hwloc_forward.c
 
 include liballoc/malloc/local.mk

@@ -29,6 +29,9 @@ check-local: tests/settings
 	    PKGCONFIGDIR='$(pkgconfigdir)' UNIT_TESTS='$(UNIT_TESTS)' FUZZ_TARGETS='$(FUZZ_TARGETS)' \
 	    EXAMPLES='$(filter examples/%,$(check_PROGRAMS))' $(srcdir)/tests/run
 
+unit-tests: $(UNIT_TESTS)
+.PHONY: unit-tests
+
 clean-local: clean-tests
 clean-tests:
 	rm -rf '$(TEST_OUTPUT)'

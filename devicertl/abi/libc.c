@@ -7,27 +7,27 @@
 
 WEAK void *malloc(size_t size)
 {
-    return oa_allocate(1, size > 0 ? size : 1, OA_DEFAULT_HANDLE);
+    return oa_kernel_allocate(1, size > 0 ? size : 1, OA_DEFAULT_HANDLE);
 }
 
 WEAK void *aligned_alloc(size_t alignment, size_t size)
 {
-    return oa_allocate(alignment, size, OA_DEFAULT_HANDLE);
+    return oa_kernel_allocate(alignment, size, OA_DEFAULT_HANDLE);
 }
 
 WEAK void *calloc(size_t count, size_t size)
 {
-    return oa_allocate_zeroed(1, count, size, OA_DEFAULT_HANDLE);
+    return oa_kernel_allocate_zeroed(1, count, size, OA_DEFAULT_HANDLE);
 }
 
 WEAK void *realloc(void *block, size_t size)
 {
-    return oa_reallocate(block, size, OA_DEFAULT_HANDLE);
+    return oa_kernel_reallocate(block, size, OA_DEFAULT_HANDLE);
 }
 
 WEAK void free(void *block)
 {
-    oa_release(block);
+    oa_kernel_release(block);
 }
 
 WEAK _Noreturn void abort(void)

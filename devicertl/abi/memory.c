@@ -6,39 +6,39 @@
 
 OA_INLINE void *omp_alloc(size_t size, oa_allocator allocator)
 {
-    return oa_allocate(1, size, allocator);
+    return oa_kernel_allocate(1, size, allocator);
 }
 
 OA_INLINE void *omp_aligned_alloc(size_t alignment, size_t size, oa_allocator allocator)
 {
-    return oa_allocate(alignment, size, allocator);
+    return oa_kernel_allocate(alignment, size, allocator);
 }
 
 OA_INLINE void *omp_calloc(size_t count, size_t size, oa_allocator allocator)
 {
-    return oa_allocate_zeroed(1, count, size, allocator);
+    return oa_kernel_allocate_zeroed(1, count, size, allocator);
 }
 
 OA_INLINE void *omp_aligned_calloc(size_t alignment, size_t count, size_t size,
                                    oa_allocator allocator)
 {
-    return oa_allocate_zeroed(alignment, count, size, allocator);
+    return oa_kernel_allocate_zeroed(alignment, count, size, allocator);
 }
 
 OA_INLINE void *omp_realloc(void *block, size_t size, oa_allocator allocator,
                             OA_UNUSED oa_allocator free_allocator)
 {
-    return oa_reallocate(block, size, allocator);
+    return oa_kernel_reallocate(block, size, allocator);
 }
 
 void omp_free(void *block, OA_UNUSED oa_allocator allocator)
 {
-    oa_release(block);
+    oa_kernel_release(block);
 }
 
 oa_allocator omp_init_allocator(oa_space space, int trait_count, const struct oa_trait *traits)
 {
-    return oa_handle_create(space, trait_count, traits);
+    return oa_device_handle_create(space, trait_count, traits);
 }
 
 void omp_destroy_allocator(oa_allocator allocator)
@@ -64,7 +64,7 @@ oa_allocator omp_get_default_allocator(void)
 OA_INLINE void *__kmpc_aligned_alloc(OA_UNUSED int32_t caller, size_t alignment, size_t size,
                                      oa_allocator allocator)
 {
-    void *block = oa_allocate(alignment, size, allocator);
+    void *block = oa_kernel_allocate(alignment, size, allocator);
     if (!block && size > 0)
         oa_stop("allocator %#lx has no room for a variable of %lu bytes; raise its pool_size or "
                 "OMPALLOC_DEVICE_HEAP",
@@ -79,7 +79,7 @@ OA_INLINE void *__kmpc_alloc(int32_t caller, size_t size, oa_allocator allocator
 
 void __kmpc_free(OA_UNUSED int32_t caller, void *block, OA_UNUSED oa_allocator allocator)
 {
-    oa_release(block);
+    oa_kernel_release(block);
 }
 
 /* The dynamic shared memory that the launch asked for. */

@@ -20,7 +20,7 @@ static uint32_t choose_size(bool may_be_active, int32_t clause)
 
 static OA_OUTLINE void enter_nested(struct oa_context *outer)
 {
-    struct oa_context *context = &oa_thread()->context;
+    struct oa_context *context = &oa_thread_state()->context;
     *outer = *context;
     context->depth++;
     context->is_in_doacross = false;

@@ -77,14 +77,14 @@ static inline OA_INLINE void *serve(const struct request *request, oa_allocator 
         if (request->replaced && request->replaced->budget == budget &&
             request->replaced->handle == handle)
             credit = oa_lesser(request->replaced->size, request->size);
-        if (!oa_budget_charge(budget, request->size - credit, policy->pool_size))
+        if (!oa_device_budget_charge(budget, request->size - credit, policy->pool_size))
             return NULL;
     }
     void *block = policy->uses_team_pool ? carve(request, true, handle, budget) : NULL;
     if (!block && policy->uses_global_pool)
         block = carve(request, false, handle, budget);
     if (!block && budget)
-        oa_budget_refund(handle, budget, request->size - credit);
+        oa_device_budget_refund(handle, budget, request->size - credit);
     if (block && credit > 0)
         request->replaced->size -= credit;
     return block;
@@ -126,7 +126,7 @@ static inline OA_INLINE void *allocate(struct request request, oa_allocator hand
     return follow_chain(request, handle);
 }
 
-OA_INLINE void *oa_allocate(size_t alignment, size_t size, oa_allocator handle)
+OA_INLINE void *oa_kernel_allocate(size_t alignment, size_t size, oa_allocator handle)
 {
     return allocate((struct request){alignment, size, NULL}, handle);
 }
@@ -139,14 +139,15 @@ static size_t pieces_in(size_t size)
     return oa_align_up(size, sizeof(piece)) / sizeof(piece);
 }
 
-OA_INLINE void *oa_allocate_zeroed(size_t alignment, size_t count, size_t size, oa_allocator handle)
+OA_INLINE void *oa_kernel_allocate_zeroed(size_t alignment, size_t count, size_t size,
+                                          oa_allocator handle)
 {
     size_t total;
     if (__builtin_mul_overflow(count, size, &total)) {
         OA_WARN_ONCE("%lu elements of %lu bytes are more than a size can hold", count, size);
         return NULL;
     }
-    piece *block = oa_allocate(alignment, total, handle);
+    piece *block = oa_kernel_allocate(alignment, total, handle);
     for (size_t i = 0; block && i < pieces_in(total); i++)
         block[i] = (piece){0};
     return block;
@@ -166,7 +167,7 @@ static size_t size_in_pool(const void *block)
                                         : 0;
 }
 
-OA_INLINE void *oa_reallocate(void *block, size_t size, oa_allocator handle)
+OA_INLINE void *oa_kernel_reallocate(void *block, size_t size, oa_allocator handle)
 {
     size_t old_size = block ? size_in_pool(block) : 0;
     struct label *label = block && old_size == 0 ? label_of(block) : NULL;
@@ -183,7 +184,7 @@ OA_INLINE void *oa_reallocate(void *block, size_t size, oa_allocator handle)
     for (size_t i = 0; copy && i < pieces_in(oa_lesser(size, old_size)); i++)
         copy[i] = ((piece *)block)[i];
     if (copy || size == 0)
-        oa_release(block);
+        oa_kernel_release(block);
     return copy;
 }
 
@@ -205,10 +206,10 @@ static OA_OUTLINE void release_labelled(void *block)
     if (!free_in_pool((char *)block - copy.offset))
         refuse_block(block);
     else if (copy.budget)
-        oa_budget_refund(copy.handle, copy.budget, copy.size);
+        oa_device_budget_refund(copy.handle, copy.budget, copy.size);
 }
 
-void oa_release(void *block)
+void oa_kernel_release(void *block)
 {
     if (block && !free_in_pool(block))
         release_labelled(block);

@@ -4,9 +4,9 @@
 
 #include "allocator/handles.h"
 
-void *oa_allocate(size_t alignment, size_t size, oa_allocator handle);
-void *oa_allocate_zeroed(size_t alignment, size_t count, size_t size, oa_allocator handle);
-void *oa_reallocate(void *block, size_t size, oa_allocator handle);
-void oa_release(void *block);
+void *oa_kernel_allocate(size_t alignment, size_t size, oa_allocator handle);
+void *oa_kernel_allocate_zeroed(size_t alignment, size_t count, size_t size, oa_allocator handle);
+void *oa_kernel_reallocate(void *block, size_t size, oa_allocator handle);
+void oa_kernel_release(void *block);
 
 #endif

@@ -12,14 +12,14 @@ oa_word *oa_budget_of(oa_allocator handle, const struct oa_policy *policy)
         oa_word *list = oa_team_accounts();
         return list ? oa_account_in(list, handle) : NULL;
     }
-    struct oa_thread *thread = oa_thread_if_room();
+    struct oa_thread_state *thread = oa_thread_if_room();
     return thread ? oa_account_in(&thread->accounts, handle) : NULL;
 }
 
 /* An addition, as a compare-and-swap would starve among thousands. One that overshoots is taken
  * back in the same round, so a lane never waits for another's while it has one of its own.
  * Relaxed throughout: the count guards no memory. */
-bool oa_budget_charge(oa_word *used, uint64_t size, uint64_t pool_size)
+bool oa_device_budget_charge(oa_word *used, uint64_t size, uint64_t pool_size)
 {
     if (size > OA_DEVICE_POOL_MAX_SIZE)
         return false;
@@ -42,7 +42,7 @@ static bool is_of_device(oa_allocator handle, const oa_word *used)
            (uintptr_t)used == handle + offsetof(struct oa_mirrored_allocator, used);
 }
 
-void oa_budget_refund(oa_allocator handle, oa_word *used, uint64_t size)
+void oa_device_budget_refund(oa_allocator handle, oa_word *used, uint64_t size)
 {
     struct oa_policy policy;
     if (!is_of_device(handle, used))

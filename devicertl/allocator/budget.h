@@ -8,9 +8,9 @@
 oa_word *oa_budget_of(oa_allocator handle, const struct oa_policy *policy);
 
 /* False, and no change, if SIZE does not fit. */
-bool oa_budget_charge(oa_word *used, uint64_t size, uint64_t pool_size);
+bool oa_device_budget_charge(oa_word *used, uint64_t size, uint64_t pool_size);
 
 /* The allocator may have been destroyed since. */
-void oa_budget_refund(oa_allocator handle, oa_word *used, uint64_t size);
+void oa_device_budget_refund(oa_allocator handle, oa_word *used, uint64_t size);
 
 #endif

@@ -131,7 +131,7 @@ static bool describe(struct oa_descriptor *descriptor, int count, const struct o
     return false;
 }
 
-oa_allocator oa_handle_create(oa_space space, int trait_count, const struct oa_trait *traits)
+oa_allocator oa_device_handle_create(oa_space space, int trait_count, const struct oa_trait *traits)
 {
     struct oa_descriptor descriptor = oa_default_descriptor(space);
     if (!is_a_space(space)) {

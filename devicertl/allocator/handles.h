@@ -17,7 +17,8 @@ struct oa_policy {
 bool oa_policy_of(oa_allocator handle, struct oa_policy *policy);
 
 /* For allocators that a kernel makes. The first gives OA_NULL_HANDLE, with a message. */
-oa_allocator oa_handle_create(oa_space space, int trait_count, const struct oa_trait *traits);
+oa_allocator oa_device_handle_create(oa_space space, int trait_count,
+                                     const struct oa_trait *traits);
 void oa_handle_destroy(oa_allocator handle);
 
 #endif

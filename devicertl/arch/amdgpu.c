@@ -64,7 +64,7 @@ void oa_sleep(void)
      : (scope) == OA_DEVICE ? __builtin_amdgcn_fence(order, "agent")                               \
                             : __builtin_amdgcn_fence(order, ""))
 
-OA_INLINE void oa_fence(enum oa_order order, enum oa_scope scope)
+OA_INLINE void oa_fence(enum oa_order order, enum oa_fence_scope scope)
 {
     if (order == OA_ACQUIRE)
         FENCE(__ATOMIC_ACQUIRE, scope);

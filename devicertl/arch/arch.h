@@ -69,21 +69,21 @@ uint64_t oa_clock_rate(uint64_t reported);
 /* ---- Atomic operations. Those that change a word return its old value. ---- */
 
 enum oa_order { OA_RELAXED = 0, OA_ACQUIRE = 1, OA_RELEASE = 2, OA_ACQUIRE_RELEASE = 3 };
-enum oa_scope { OA_TEAM, OA_DEVICE, OA_SYSTEM };
+enum oa_fence_scope { OA_TEAM, OA_DEVICE, OA_SYSTEM };
 
 typedef uint64_t oa_word;
 
-uint64_t oa_load(oa_word *word, enum oa_order order, enum oa_scope scope);
-void oa_store(oa_word *word, uint64_t value, enum oa_order order, enum oa_scope scope);
-uint64_t oa_add(oa_word *word, uint64_t value, enum oa_order order, enum oa_scope scope);
-uint64_t oa_or(oa_word *word, uint64_t value, enum oa_order order, enum oa_scope scope);
-uint64_t oa_and(oa_word *word, uint64_t value, enum oa_order order, enum oa_scope scope);
+uint64_t oa_load(oa_word *word, enum oa_order order, enum oa_fence_scope scope);
+void oa_store(oa_word *word, uint64_t value, enum oa_order order, enum oa_fence_scope scope);
+uint64_t oa_add(oa_word *word, uint64_t value, enum oa_order order, enum oa_fence_scope scope);
+uint64_t oa_or(oa_word *word, uint64_t value, enum oa_order order, enum oa_fence_scope scope);
+uint64_t oa_and(oa_word *word, uint64_t value, enum oa_order order, enum oa_fence_scope scope);
 
 /* It has stored VALUE if it returns EXPECTED. If not, it has acquired nothing. */
 uint64_t oa_compare_swap(oa_word *word, uint64_t expected, uint64_t value, enum oa_order order,
-                         enum oa_scope scope);
+                         enum oa_fence_scope scope);
 
 /* OA_ACQUIRE_RELEASE makes it sequentially consistent. */
-void oa_fence(enum oa_order order, enum oa_scope scope);
+void oa_fence(enum oa_order order, enum oa_fence_scope scope);
 
 #endif

@@ -7,14 +7,15 @@
      : (scope) == OA_DEVICE ? operation(__VA_ARGS__, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE)      \
                             : operation(__VA_ARGS__, __ATOMIC_RELAXED, __MEMORY_SCOPE_SYSTEM))
 
-OA_INLINE uint64_t oa_load(oa_word *word, enum oa_order order, enum oa_scope scope)
+OA_INLINE uint64_t oa_load(oa_word *word, enum oa_order order, enum oa_fence_scope scope)
 {
     uint64_t value = RELAXED(__scoped_atomic_load_n, scope, word);
     oa_fence(order & OA_ACQUIRE, scope);
     return value;
 }
 
-OA_INLINE void oa_store(oa_word *word, uint64_t value, enum oa_order order, enum oa_scope scope)
+OA_INLINE void oa_store(oa_word *word, uint64_t value, enum oa_order order,
+                        enum oa_fence_scope scope)
 {
     oa_fence(order & OA_RELEASE, scope);
     RELAXED(__scoped_atomic_store_n, scope, word, value);
@@ -22,7 +23,7 @@ OA_INLINE void oa_store(oa_word *word, uint64_t value, enum oa_order order, enum
 
 #define DEFINE_UPDATE(name, operation)                                                             \
     OA_INLINE uint64_t name(oa_word *word, uint64_t value, enum oa_order order,                    \
-                            enum oa_scope scope)                                                   \
+                            enum oa_fence_scope scope)                                             \
     {                                                                                              \
         oa_fence(order & OA_RELEASE, scope);                                                       \
         uint64_t old = RELAXED(operation, scope, word, value);                                     \
@@ -35,7 +36,7 @@ DEFINE_UPDATE(oa_or, __scoped_atomic_fetch_or)
 DEFINE_UPDATE(oa_and, __scoped_atomic_fetch_and)
 
 OA_INLINE uint64_t oa_compare_swap(oa_word *word, uint64_t expected, uint64_t value,
-                                   enum oa_order order, enum oa_scope scope)
+                                   enum oa_order order, enum oa_fence_scope scope)
 {
     oa_fence(order & OA_RELEASE, scope);
     if (RELAXED(__scoped_atomic_compare_exchange_n, scope, word, &expected, value, false,

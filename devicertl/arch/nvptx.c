@@ -43,7 +43,7 @@ void oa_sleep(void)
 }
 
 /* clang 22 gives each fence of C the scope of the whole system here, which is far slower. */
-OA_INLINE void oa_fence(enum oa_order order, enum oa_scope scope)
+OA_INLINE void oa_fence(enum oa_order order, enum oa_fence_scope scope)
 {
     if (order == OA_RELAXED)
         return;

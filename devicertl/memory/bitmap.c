@@ -14,7 +14,7 @@ static uint64_t part_in(uint32_t word, uint32_t first, uint32_t count)
 }
 
 OA_INLINE uint32_t oa_bitmap_find(oa_word *words, uint32_t word_count, uint32_t from,
-                                  uint32_t count, enum oa_scope scope)
+                                  uint32_t count, enum oa_fence_scope scope)
 {
     uint32_t first = from;
     for (uint32_t word = from / OA_WORD_GRANULES; word < word_count; word++) {
@@ -33,7 +33,7 @@ OA_INLINE uint32_t oa_bitmap_find(oa_word *words, uint32_t word_count, uint32_t 
     return OA_NO_RUN;
 }
 
-static inline OA_INLINE bool claim_bits(oa_word *word, uint64_t bits, enum oa_scope scope)
+static inline OA_INLINE bool claim_bits(oa_word *word, uint64_t bits, enum oa_fence_scope scope)
 {
     for (uint64_t expected = 0, seen;; expected = seen) {
         /* Acquire, with the release of the granules: their last owner's accesses are over. */
@@ -46,7 +46,8 @@ static inline OA_INLINE bool claim_bits(oa_word *word, uint64_t bits, enum oa_sc
 }
 
 /* All claims go upwards, so of two that overlap, the one that gets the first common word wins. */
-OA_INLINE bool oa_bitmap_claim(oa_word *words, uint32_t first, uint32_t count, enum oa_scope scope)
+OA_INLINE bool oa_bitmap_claim(oa_word *words, uint32_t first, uint32_t count,
+                               enum oa_fence_scope scope)
 {
     for (uint32_t word = first / OA_WORD_GRANULES; word * OA_WORD_GRANULES < first + count;
          word++) {
@@ -60,7 +61,7 @@ OA_INLINE bool oa_bitmap_claim(oa_word *words, uint32_t first, uint32_t count, e
 }
 
 OA_INLINE void oa_bitmap_release(oa_word *words, uint32_t first, uint32_t count,
-                                 enum oa_scope scope)
+                                 enum oa_fence_scope scope)
 {
     for (uint32_t word = first / OA_WORD_GRANULES; word * OA_WORD_GRANULES < first + count; word++)
         /* Release: see claim_bits. */

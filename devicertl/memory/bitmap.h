@@ -11,11 +11,11 @@ enum { OA_WORD_GRANULES = 32 };
 
 /* The first run of COUNT that starts at FROM or later and seems free. */
 uint32_t oa_bitmap_find(oa_word *words, uint32_t word_count, uint32_t from, uint32_t count,
-                        enum oa_scope scope);
+                        enum oa_fence_scope scope);
 
 /* Takes all of the run or nothing. */
-bool oa_bitmap_claim(oa_word *words, uint32_t first, uint32_t count, enum oa_scope scope);
+bool oa_bitmap_claim(oa_word *words, uint32_t first, uint32_t count, enum oa_fence_scope scope);
 
-void oa_bitmap_release(oa_word *words, uint32_t first, uint32_t count, enum oa_scope scope);
+void oa_bitmap_release(oa_word *words, uint32_t first, uint32_t count, enum oa_fence_scope scope);
 
 #endif

@@ -7,14 +7,14 @@
 
 enum { OA_CLASS_STEPS = 16 };
 
-static inline uint32_t oa_class_for(uint32_t size)
+static inline uint32_t oa_pool_class_for(uint32_t size)
 {
     uint32_t units = (size - 1) / OA_LEAST_ALIGNMENT;
     uint32_t doublings = __builtin_clz(OA_CLASS_STEPS) - __builtin_clz(units | OA_CLASS_STEPS);
     return doublings * OA_CLASS_STEPS + (units >> doublings) + 1;
 }
 
-static inline uint32_t oa_class_size(uint32_t class)
+static inline uint32_t oa_pool_class_size(uint32_t class)
 {
     uint32_t doublings = class <= OA_CLASS_STEPS ? 0 : (class - 1) / OA_CLASS_STEPS - 1;
     return (class - doublings * OA_CLASS_STEPS) * OA_LEAST_ALIGNMENT << doublings;
@@ -22,7 +22,7 @@ static inline uint32_t oa_class_size(uint32_t class)
 
 static inline uint32_t oa_class_slots(uint32_t class)
 {
-    return OA_PAGE / oa_class_size(class);
+    return OA_PAGE / oa_pool_class_size(class);
 }
 
 #endif

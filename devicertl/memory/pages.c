@@ -198,7 +198,7 @@ static uint32_t any_page(uint32_t *class, uint32_t alignment)
         uint64_t word = glance_at(page);
         uint32_t other = class_in(word);
         if (other >= *class && other < best_class && has_room(word, other) &&
-            oa_class_size(other) % alignment == 0)
+            oa_pool_class_size(other) % alignment == 0)
             best = page, best_class = other;
     }
     *class = best_class;

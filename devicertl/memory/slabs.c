@@ -42,7 +42,7 @@ static struct grant take_slots(struct oa_reservation *reservation)
 
 void *oa_slab_allocate(oa_lanes lanes, uint32_t size, uint32_t alignment)
 {
-    uint32_t class = oa_class_for(oa_align_up(size, alignment));
+    uint32_t class = oa_pool_class_for(oa_align_up(size, alignment));
     oa_lanes group = oa_lanes_like(lanes, (uint64_t)alignment << 32 | class);
     uint32_t leader = oa_first_bit(group), members = oa_count_bits(group);
     uint32_t rank = oa_rank_in(group), served = 0;
@@ -60,7 +60,7 @@ void *oa_slab_allocate(oa_lanes lanes, uint32_t size, uint32_t alignment)
         oa_sync_lanes(lanes);
         uint64_t slots = oa_shuffle_word(lanes, leader, grant.slots);
         uint32_t row = oa_shuffle(lanes, leader, grant.page * OA_SLOT_WORDS + grant.word);
-        uint32_t slot_size = oa_class_size(oa_shuffle(lanes, leader, grant.class));
+        uint32_t slot_size = oa_pool_class_size(oa_shuffle(lanes, leader, grant.class));
         if (rank - served < oa_count_bits(slots))
             address = oa_pool_start() + (uint64_t)(row / OA_SLOT_WORDS) * OA_PAGE +
                       (row % OA_SLOT_WORDS * 64 + oa_ranked_bit(slots, rank - served)) * slot_size;
@@ -77,9 +77,9 @@ uint32_t oa_slab_class_at(uint64_t offset)
 /* The slot's word of bits, or NULL if no slot starts at the offset. */
 static oa_word *locate(uint64_t offset, uint32_t class, uint32_t *bit)
 {
-    uint32_t inside = offset % OA_PAGE, slot = inside / oa_class_size(class);
+    uint32_t inside = offset % OA_PAGE, slot = inside / oa_pool_class_size(class);
     *bit = slot % 64;
-    return slot * oa_class_size(class) == inside
+    return slot * oa_pool_class_size(class) == inside
                ? &oa_page_records(offset / OA_PAGE)->slots[slot / 64]
                : NULL;
 }
@@ -89,7 +89,8 @@ size_t oa_slab_size_of(uint64_t offset, uint32_t class)
     uint32_t bit;
     oa_word *word = locate(offset, class, &bit);
     /* Relaxed: a live block's bit does not change. */
-    return word && oa_load(word, OA_RELAXED, OA_DEVICE) & oa_bit(bit) ? oa_class_size(class) : 0;
+    return word && oa_load(word, OA_RELAXED, OA_DEVICE) & oa_bit(bit) ? oa_pool_class_size(class)
+                                                                      : 0;
 }
 
 bool oa_slab_free(oa_lanes lanes, uint64_t offset, uint32_t class)

@@ -11,7 +11,7 @@ static void free_slot(struct oa_slot **link)
 }
 
 /* The first later slot that fits. The smaller ones before it would only be passed again. */
-static struct oa_slot *next_slot(struct oa_stack *stack, size_t size)
+static struct oa_slot *next_slot(struct oa_sharing_stack *stack, size_t size)
 {
     struct oa_slot **link = stack->current ? &stack->current->later : &stack->first;
     while (*link && (*link)->size < size)
@@ -27,7 +27,7 @@ static struct oa_slot *next_slot(struct oa_stack *stack, size_t size)
     return *link;
 }
 
-void *oa_stack_push(struct oa_stack *stack, size_t size)
+void *oa_stack_push(struct oa_sharing_stack *stack, size_t size)
 {
     struct oa_slot *slot = stack->current;
     if ((!slot || slot->size - slot->used < size) && !(slot = next_slot(stack, size)))
@@ -37,14 +37,14 @@ void *oa_stack_push(struct oa_stack *stack, size_t size)
     return slot->frames + slot->used - size;
 }
 
-void oa_stack_pop(struct oa_stack *stack, size_t size)
+void oa_stack_pop(struct oa_sharing_stack *stack, size_t size)
 {
     stack->current->used -= size;
     if (stack->current->used == 0)
         stack->current = stack->current->earlier;
 }
 
-void oa_stack_release(struct oa_stack *stack)
+void oa_stack_release(struct oa_sharing_stack *stack)
 {
     while (stack->first)
         free_slot(&stack->first);

@@ -16,15 +16,15 @@ struct oa_slot {
 };
 
 /* All zeros is an empty one. Slots after the current one are empty, and kept for reuse. */
-struct oa_stack {
+struct oa_sharing_stack {
     struct oa_slot *first, *current;
 };
 
 /* NULL if the pool has no room. */
-void *oa_stack_push(struct oa_stack *stack, size_t size);
-void oa_stack_pop(struct oa_stack *stack, size_t size);
+void *oa_stack_push(struct oa_sharing_stack *stack, size_t size);
+void oa_stack_pop(struct oa_sharing_stack *stack, size_t size);
 
 /* Gives all its slots back. */
-void oa_stack_release(struct oa_stack *stack);
+void oa_stack_release(struct oa_sharing_stack *stack);
 
 #endif

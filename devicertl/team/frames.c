@@ -43,8 +43,9 @@ OA_INLINE void oa_frames_start(void)
 
 static OA_OUTLINE void *push_further(size_t size)
 {
-    void *frame =
-        size <= SIZE_MAX - UNIT ? oa_stack_push(&oa_thread()->stack, units_for(size) * UNIT) : NULL;
+    void *frame = size <= SIZE_MAX - UNIT
+                      ? oa_stack_push(&oa_thread_state()->stack, units_for(size) * UNIT)
+                      : NULL;
     if (!frame)
         oa_stop_for_memory(size);
     return frame;

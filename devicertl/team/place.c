@@ -4,7 +4,7 @@
 
 static uint32_t depth(void)
 {
-    struct oa_thread *thread = oa_thread_if_any();
+    struct oa_thread_state *thread = oa_thread_if_any();
     return thread ? thread->context.depth : 0;
 }
 
@@ -35,7 +35,7 @@ void oa_barrier(void)
 
 const volatile struct oa_controls *oa_controls(void)
 {
-    struct oa_thread *thread = oa_thread_if_any();
+    struct oa_thread_state *thread = oa_thread_if_any();
     return thread && thread->context.has_controls ? &thread->context.controls : oa_team_controls();
 }
 
@@ -43,7 +43,7 @@ volatile struct oa_controls *oa_controls_to_change(void)
 {
     if (oa_team_size() == 0)
         return oa_team_controls();
-    struct oa_context *context = &oa_thread()->context;
+    struct oa_context *context = &oa_thread_state()->context;
     if (!context->has_controls)
         context->controls = *oa_team_controls();
     context->has_controls = true;
@@ -52,7 +52,7 @@ volatile struct oa_controls *oa_controls_to_change(void)
 
 void oa_leave_region(void)
 {
-    struct oa_thread *thread = oa_thread_if_any();
+    struct oa_thread_state *thread = oa_thread_if_any();
     if (!thread)
         return;
     thread->context.has_controls = false;

@@ -8,7 +8,7 @@
 /* Only pointers, because each warp of each team may make one at the same time. */
 struct states {
     oa_word accounts;
-    struct oa_thread *threads[]; /* only its own thread touches an element */
+    struct oa_thread_state *threads[]; /* only its own thread touches an element */
 };
 
 /* In a program that never publishes any, the optimiser finds that this stays zero. */
@@ -31,7 +31,7 @@ static struct states *states_if_any(void)
 /* tests/device/models/states.pml checks this. */
 static void publish(void)
 {
-    size_t size = sizeof(struct states) + oa_block_size() * sizeof(struct oa_thread *);
+    size_t size = sizeof(struct states) + oa_block_size() * sizeof(struct oa_thread_state *);
     struct states *own = oa_pool_allocate(size, OA_LEAST_ALIGNMENT);
     if (!own)
         return;
@@ -52,27 +52,27 @@ static struct states *states_if_room(void)
     return states_if_any();
 }
 
-struct oa_thread *oa_thread_if_any(void)
+struct oa_thread_state *oa_thread_if_any(void)
 {
     struct states *states = states_if_any();
     return states ? states->threads[oa_thread_index()] : NULL;
 }
 
-OA_OUTLINE struct oa_thread *oa_thread_if_room(void)
+OA_OUTLINE struct oa_thread_state *oa_thread_if_room(void)
 {
-    struct oa_thread *thread = oa_thread_if_any();
+    struct oa_thread_state *thread = oa_thread_if_any();
     if (thread)
         return thread;
     struct states *states = states_if_room();
     if (!states || !(thread = oa_pool_allocate(sizeof *thread, OA_LEAST_ALIGNMENT)))
         return NULL;
-    *thread = (struct oa_thread){0};
+    *thread = (struct oa_thread_state){0};
     return states->threads[oa_thread_index()] = thread;
 }
 
-struct oa_thread *oa_thread(void)
+struct oa_thread_state *oa_thread_state(void)
 {
-    struct oa_thread *thread = oa_thread_if_room();
+    struct oa_thread_state *thread = oa_thread_if_room();
     if (!thread)
         oa_stop_for_memory(sizeof *thread);
     return thread;
@@ -89,7 +89,7 @@ bool oa_threads_have_state(void)
     return states_if_any() != NULL;
 }
 
-static OA_OUTLINE void end_thread(struct oa_thread *thread)
+static OA_OUTLINE void end_thread(struct oa_thread_state *thread)
 {
     oa_stack_release(&thread->stack);
     oa_accounts_close(&thread->accounts);
@@ -98,7 +98,7 @@ static OA_OUTLINE void end_thread(struct oa_thread *thread)
 
 void oa_thread_end(void)
 {
-    struct oa_thread *thread = oa_thread_if_any();
+    struct oa_thread_state *thread = oa_thread_if_any();
     if (thread)
         end_thread(thread);
 }

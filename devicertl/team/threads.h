@@ -24,9 +24,9 @@ struct oa_context {
     bool is_in_doacross;
 };
 
-struct oa_thread {
+struct oa_thread_state {
     struct oa_context context;
-    struct oa_stack stack;
+    struct oa_sharing_stack stack;
     oa_word accounts;
     struct oa_task_reduction *task_reductions;
 };
@@ -35,11 +35,11 @@ struct oa_thread {
 void oa_threads_start(void);
 
 /* The caller's state, or NULL if it has none. */
-struct oa_thread *oa_thread_if_any(void);
+struct oa_thread_state *oa_thread_if_any(void);
 
 /* Makes it if need be. If the pool has no room, the first gives NULL and the second stops. */
-struct oa_thread *oa_thread_if_room(void);
-struct oa_thread *oa_thread(void);
+struct oa_thread_state *oa_thread_if_room(void);
+struct oa_thread_state *oa_thread_state(void);
 
 /* The team's list for accounts.h. NULL if the pool has no room. */
 oa_word *oa_team_accounts(void);

@@ -199,7 +199,7 @@ OA_INLINE void oa_dispatch_start(enum oa_schedule schedule, bool is_ordered, uin
     else if (schedule != OA_STATIC)
         start_for_team(schedule == OA_GUIDED, first, count, oa_greater(chunk, 1));
     else
-        start_own(&oa_thread()->context.loop,
+        start_own(&oa_thread_state()->context.loop,
                   count > 0 ? oa_place_in_loop(first, count, chunk) : place, is_ordered, first,
                   count, chunk);
 }
@@ -207,7 +207,7 @@ OA_INLINE void oa_dispatch_start(enum oa_schedule schedule, bool is_ordered, uin
 bool oa_dispatch_next(struct oa_share *piece)
 {
     uint32_t threads = oa_place().threads;
-    struct oa_thread *thread = oa_thread_if_any();
+    struct oa_thread_state *thread = oa_thread_if_any();
     if (threads > 1 && !(thread && thread->context.loop.is_running))
         return next_of_team(piece);
     return next_of_own(threads > 1 ? &thread->context.loop : lone_loop(), threads, piece);

@@ -92,18 +92,18 @@ OA_INLINE struct oa_share oa_thread_share(uint64_t first, uint64_t count, uint64
 
 bool oa_is_in_doacross(void)
 {
-    struct oa_thread *thread = oa_thread_if_any();
+    struct oa_thread_state *thread = oa_thread_if_any();
     return thread && thread->context.is_in_doacross;
 }
 
 void oa_doacross_start(void)
 {
     if (oa_place().threads > 1)
-        oa_thread()->context.is_in_doacross = true;
+        oa_thread_state()->context.is_in_doacross = true;
 }
 
 void oa_doacross_end(void)
 {
     if (oa_place().threads > 1)
-        oa_thread()->context.is_in_doacross = false;
+        oa_thread_state()->context.is_in_doacross = false;
 }

@@ -27,13 +27,13 @@ void oa_task_reductions_start(void)
 
 static struct oa_task_reduction *innermost(void)
 {
-    struct oa_thread *thread = oa_thread_if_any();
+    struct oa_thread_state *thread = oa_thread_if_any();
     return thread ? thread->task_reductions : NULL;
 }
 
 void oa_task_reduction_start(uint32_t count, const struct oa_reduction_item *items)
 {
-    struct oa_thread *thread = oa_thread();
+    struct oa_thread_state *thread = oa_thread_state();
     struct oa_task_reduction *entry = oa_pool_allocate(sizeof *entry, OA_LEAST_ALIGNMENT);
     if (!entry)
         oa_stop_for_memory(sizeof *entry);

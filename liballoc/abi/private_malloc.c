@@ -8,6 +8,7 @@
 #include "allocator/process.h"
 #include "allocator/spaces.h"
 #include "base/settings.h"
+#include "heap/page_heap_list.h"
 #include "heap/page_map.h"
 #include "heap/region.h"
 #include "observe/stats.h"
@@ -62,6 +63,17 @@ void oa_private_retain_all(void)
 {
     oa_start();
     oa_retention_fix_limit(SIZE_MAX);
+}
+
+struct oa_malloc_usage oa_private_usage(void)
+{
+    size_t cached = oa_threads_cached_bytes();
+    struct oa_page_heap_totals totals = oa_page_heaps_totals();
+    return (struct oa_malloc_usage){.in_slabs = totals.taken - totals.large_bytes,
+                                    .live_in_slabs = totals.lent - oa_min(cached, totals.lent),
+                                    .retained = totals.retained,
+                                    .in_large_blocks = totals.large_bytes,
+                                    .large_blocks = totals.large_count};
 }
 
 /* ---- Blocks ---- */

@@ -48,6 +48,13 @@ OA_PUBLIC void oa_private_free(void *block, const void *caller);
 /* Lets oa_fast_malloc serve up to MOST bytes from the calling thread's cache for ALLOCATOR. */
 OA_PUBLIC void oa_private_alias_malloc(oa_allocator allocator, size_t most);
 
+/* In bytes, over all allocators. */
+struct oa_malloc_usage {
+    size_t in_slabs, live_in_slabs, retained;
+    size_t in_large_blocks, large_blocks;
+};
+OA_PUBLIC struct oa_malloc_usage oa_private_usage(void);
+
 /* Lifts the limit on the freed memory that is retained. */
 OA_PUBLIC void oa_private_retain_all(void);
 

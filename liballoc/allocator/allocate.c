@@ -74,7 +74,8 @@ static __attribute__((noinline)) void *allocate(size_t size, uint64_t handle, co
     return serve(handle, &(struct oa_request){size, alignment, .caller = caller});
 }
 
-static __attribute__((noinline)) void *observe_slowly(void *pointer, size_t size, const void *caller)
+static __attribute__((noinline)) void *observe_slowly(void *pointer, size_t size,
+                                                      const void *caller)
 {
     struct oa_block block;
     if (oa_block_at(pointer, &block))
@@ -203,7 +204,8 @@ static __attribute__((noinline)) void release_unobserved(void *pointer)
         oa_block_free(&block, 0);
 }
 
-OA_INLINE void release_cached(void *pointer, uint64_t handle, const void *caller, struct oa_extent *slab, bool is_simple)
+OA_INLINE void release_cached(void *pointer, uint64_t handle, const void *caller,
+                              struct oa_extent *slab, bool is_simple)
 {
     struct oa_block block;
     if (OA_UNLIKELY(!oa_cached_find(slab, pointer, is_simple, &block)) ||
@@ -213,12 +215,14 @@ OA_INLINE void release_cached(void *pointer, uint64_t handle, const void *caller
         release_unobserved(pointer);
 }
 
-static __attribute__((noinline)) void release_observed(void *pointer, uint64_t handle, const void *caller, struct oa_extent *slab)
+static __attribute__((noinline)) void release_observed(void *pointer, uint64_t handle,
+                                                       const void *caller, struct oa_extent *slab)
 {
     release_cached(pointer, handle, caller, slab, true);
 }
 
-static __attribute__((noinline)) void release_any_cached(void *pointer, uint64_t handle, const void *caller, struct oa_extent *slab)
+static __attribute__((noinline)) void release_any_cached(void *pointer, uint64_t handle,
+                                                         const void *caller, struct oa_extent *slab)
 {
     release_cached(pointer, handle, caller, slab, false);
 }

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "allocator/counters.h"
 #include "allocator/notation.h"
 #include "allocator/observed.h"
 #include "allocator/predefined.h"

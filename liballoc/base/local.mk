@@ -1,6 +1,7 @@
 libcore_la_SOURCES += \
 	liballoc/base/assert.h \
 	liballoc/base/bits.h \
+	liballoc/base/cancellation.h \
 	liballoc/base/list.h \
 	liballoc/base/lock.c \
 	liballoc/base/lock.h \

@@ -104,20 +104,6 @@ static inline void oa_unlock(oa_mutex *mutex)
     pthread_mutex_unlock(&mutex->mutex);
 }
 
-/* These go around calls such as open, read and write, at which pthread_cancel would end a thread
- * with its locks held and its work half done. Like malloc, no allocator is a cancellation point. */
-static inline int oa_cancellation_pause(void)
-{
-    int before;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before);
-    return before;
-}
-
-static inline void oa_cancellation_resume(int before)
-{
-    pthread_setcancelstate(before, NULL);
-}
-
 /* oa_lock_for_fork before a fork and oa_unlock after it. Each module applies it to all its locks.
  */
 typedef void oa_lock_action(oa_mutex *mutex);

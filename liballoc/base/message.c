@@ -6,7 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/lock.h"
+#include "base/bits.h"
+#include "base/cancellation.h"
 
 size_t oa_text_make_printable(char *text)
 {

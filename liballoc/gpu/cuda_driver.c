@@ -1,5 +1,5 @@
 /* NVIDIA's GPUs, through the CUDA driver API. */
-#include "gpu/cuda_driver.h"
+#include "gpu/cuda_calls.h"
 
 #include <stdio.h>
 
@@ -59,23 +59,6 @@ static CUresult unregister(const struct oa_cuda_calls *calls, void *base)
 {
     CUresult result = calls->cuMemHostUnregister(base);
     return result == CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED ? CUDA_SUCCESS : result;
-}
-
-oa_status oa_cuda_finish_with(const struct oa_gpu *self, const char *name,
-                              CUresult (*call)(const struct oa_cuda_calls *calls, void *object),
-                              void *object, struct oa_complaint *complaint)
-{
-    const struct oa_cuda_gpu *gpu = oa_cuda_gpu(self);
-    /* Relaxed: see oa_cuda_enter. */
-    CUresult result =
-        gpu->calls->cuCtxPushCurrent(atomic_load_explicit(&gpu->context, memory_order_relaxed));
-    if (result == CUDA_SUCCESS) {
-        result = call(gpu->calls, object);
-        oa_cuda_leave(gpu);
-    } else {
-        name = "cuCtxPushCurrent";
-    }
-    return oa_cuda_is_gone(result) ? OA_OK : oa_cuda_check(gpu->calls, name, result, complaint);
 }
 
 static oa_status release(const struct oa_gpu *self, enum oa_gpu_memory memory, void *base,
@@ -216,6 +199,7 @@ static oa_status survey(struct oa_roster *self)
     for (; status == OA_OK && self->count < count && self->count < OA_MAX_GPUS; self->count++) {
         struct oa_cuda_gpu *gpu = &roster->gpus[self->count];
         gpu->calls = calls;
+        gpu->roster = self;
         self->gpus[self->count] = &gpu->base;
         status = describe(gpu, self->count, complaint);
     }

@@ -1,6 +1,8 @@
 /* CUDA's streams. An event belongs to a context, and dies with it. So events are made only in the
  * primary contexts, which ompalloc keeps alive, and the streams of other contexts have none. */
-#include "gpu/cuda_driver.h"
+#include "gpu/cuda_calls.h"
+#include "gpu/driver.h"
+#include "gpu/open.h"
 #include "gpu/stream.h"
 
 #define CALL(function, ...) OA_CUDA_CALL(gpu, gpu->calls, complaint, function, __VA_ARGS__)
@@ -58,7 +60,9 @@ static oa_status find_owner(const struct oa_cuda_gpu *gpu, CUcontext context,
     /* Opening a GPU whose primary context the program does not use would cost it much memory. */
     if (status == OA_OK)
         status = CALL(cuDevicePrimaryCtxGetState, device, &flags, &is_active);
-    struct oa_gpu *found = status == OA_OK && is_active ? oa_driver_gpu(OA_GPU_CUDA, device) : NULL;
+    struct oa_gpu *found = status == OA_OK && is_active && device < gpu->roster->count
+                               ? gpu->roster->gpus[device]
+                               : NULL;
     if (found)
         status = oa_gpu_open(found, complaint);
     if (found && status == OA_OK && is_primary(found, context))

@@ -2,7 +2,7 @@
 #ifndef OA_GPU_DRIVER_H
 #define OA_GPU_DRIVER_H
 
-#include "gpu/gpu.h"
+#include "gpu/types.h"
 
 /* One look at a driver. It starts zeroed, and lies at the head of the back end's own record. */
 struct oa_roster {

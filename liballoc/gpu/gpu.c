@@ -13,12 +13,8 @@
 
 static const struct oa_driver *const drivers[OA_GPU_DRIVERS] = {&oa_cuda_driver, &oa_hsa_driver};
 
-/* Both are stored with release and loaded with acquire, so that what they point to is complete. */
+/* Stored with release and loaded with acquire, so that a roster is complete when it is seen. */
 static _Atomic(const struct oa_roster *) rosters[OA_GPU_DRIVERS];
-static _Atomic(const struct oa_gpu *) first_open[OA_GPU_DRIVERS];
-
-/* Relaxed, all: only a child reads the first, and it writes the others while it has one thread. */
-static atomic_bool driver_was_loaded, lost, is_child;
 
 const char *oa_gpu_driver_name(enum oa_gpu_driver driver)
 {
@@ -40,7 +36,7 @@ static void survey(enum oa_gpu_driver driver, struct oa_roster *roster)
         oa_complain(&roster->absence, OA_UNAVAILABLE, "%s", dlerror());
         return;
     }
-    atomic_store_explicit(&driver_was_loaded, true, memory_order_relaxed);
+    oa_gpus_note_driver_loaded();
     if (drivers[driver]->survey(roster) != OA_OK)
         roster->count = 0;
     else if (roster->count == 0)
@@ -60,8 +56,7 @@ static const struct oa_roster *roster_of(enum oa_gpu_driver driver)
 {
     static const struct oa_roster left_out = {.absence = {"ompalloc was built without its header"}},
                                   no_memory = {.absence = {"out of memory"}},
-                                  forked = {.absence = {"the process was forked after a driver "
-                                                        "was loaded"}};
+                                  forked = {.absence = {OA_GPUS_ARE_LOST}};
     if (!drivers[driver]->file)
         return &left_out;
     if (oa_gpus_are_lost())
@@ -102,52 +97,15 @@ struct oa_gpu *oa_driver_gpu(enum oa_gpu_driver driver, int ordinal)
     return gpu_in(roster_of(driver), ordinal);
 }
 
-/* ---- Using ---- */
-
-oa_status oa_gpu_open(struct oa_gpu *gpu, struct oa_complaint *complaint)
-{
-    if (oa_gpus_are_lost())
-        return oa_complain(complaint, OA_UNAVAILABLE, "%s", oa_driver_absence(gpu->driver));
-    /* Acquire, with the release below: what opening has set up is seen. */
-    if (atomic_load_explicit(&gpu->is_open, memory_order_acquire))
-        return OA_OK;
-    oa_status status = gpu->operations->open(gpu, complaint);
-    if (status != OA_OK)
-        return status;
-    const struct oa_gpu *none = NULL;
-    atomic_compare_exchange_strong_explicit(&first_open[gpu->driver], &none, gpu,
-                                            memory_order_acq_rel, memory_order_acquire);
-    atomic_store_explicit(&gpu->is_open, true, memory_order_release);
-    return OA_OK;
-}
-
-const struct oa_gpu *oa_driver_gpu_in_use(enum oa_gpu_driver driver)
-{
-    return oa_gpus_are_lost() ? NULL
-                              : atomic_load_explicit(&first_open[driver], memory_order_acquire);
-}
-
 struct oa_gpu *oa_driver_gpu_of_program(enum oa_gpu_driver driver)
 {
     static struct oa_loaded libraries[OA_GPU_DRIVERS];
     /* The parent may have started the driver without ompalloc. */
-    bool may_ask = !atomic_load_explicit(&is_child, memory_order_relaxed);
+    bool may_ask = !oa_gpus_are_inherited();
     const char *file = may_ask ? drivers[driver]->file : NULL;
     void *library = file ? oa_loaded_library(&libraries[driver], file) : NULL;
     int ordinal = library ? drivers[driver]->ordinal_of_program(library) : -1;
     return ordinal >= 0 ? oa_driver_gpu(driver, ordinal) : NULL;
-}
-
-void oa_gpus_after_fork(void)
-{
-    atomic_store_explicit(&is_child, true, memory_order_relaxed);
-    if (atomic_load_explicit(&driver_was_loaded, memory_order_relaxed))
-        atomic_store_explicit(&lost, true, memory_order_relaxed);
-}
-
-bool oa_gpus_are_lost(void)
-{
-    return atomic_load_explicit(&lost, memory_order_relaxed);
 }
 
 /* ---- Spaces ---- */

@@ -1,6 +1,6 @@
 /* Finding AMD's GPUs and their pools. If there are any, the runtime is never shut down: that is the
  * safe order at exit, and other users in the process count their own references. */
-#include "gpu/hsa_driver.h"
+#include "gpu/hsa_calls.h"
 
 #include <errno.h>
 #include <unistd.h>

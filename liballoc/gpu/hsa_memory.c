@@ -1,6 +1,6 @@
 /* The memory of AMD's GPUs, through the HSA runtime. */
 #include "gpu/driver.h"
-#include "gpu/hsa_driver.h"
+#include "gpu/hsa_calls.h"
 #include "gpu/stream.h"
 
 #define CALL(function, ...) OA_HSA_CALL(gpu, gpu->calls, complaint, function, __VA_ARGS__)

@@ -3,7 +3,7 @@
 #ifndef OA_GPU_STREAM_H
 #define OA_GPU_STREAM_H
 
-#include "gpu/gpu.h"
+#include "gpu/types.h"
 
 struct oa_stream {
     const struct oa_gpu *gpu; /* open. Its default streams serve a thread that has no context */

@@ -1,5 +1,6 @@
 #include "gpu/stream_cache.h"
 
+#include "gpu/open.h"
 #include "gpu/pending.h"
 #include "heap/size_class.h"
 

@@ -45,7 +45,7 @@ void oa_index_bind(struct oa_thread_cache *cache, const struct oa_binding *bindi
                                      .simple_limit = is_simple ? oa_min(limit, OA_SMALL_MAX) : 0,
                                      .limit = (uint32_t)limit,
                                      .pool_limit = (uint16_t)pool_limit,
-.alignment_mask = (uint16_t)(binding->alignment - 1)};
+                                     .alignment_mask = (uint16_t)(binding->alignment - 1)};
 }
 
 void oa_index_alias(struct oa_thread *thread, enum oa_alias alias, uint64_t handle, size_t most)

@@ -71,7 +71,8 @@ OA_INLINE bool oa_cached_alloc(size_t size, size_t alignment, uint64_t handle, b
 /* ---- Freeing ---- */
 
 /* False unless POINTER is a live block of SLAB, which has infos. The block's size is its info's. */
-OA_INLINE bool oa_cached_find(struct oa_extent *slab, void *pointer, bool is_simple, struct oa_block *block)
+OA_INLINE bool oa_cached_find(struct oa_extent *slab, void *pointer, bool is_simple,
+                              struct oa_block *block)
 {
     size_t index;
     if (!oa_slab_starts_block(slab, pointer, &index))
@@ -81,7 +82,8 @@ OA_INLINE bool oa_cached_find(struct oa_extent *slab, void *pointer, bool is_sim
     return OA_LIKELY(block->size != 0);
 }
 
-OA_INLINE bool oa_cached_push(struct oa_thread *thread, const struct oa_block *block, bool is_simple)
+OA_INLINE bool oa_cached_push(struct oa_thread *thread, const struct oa_block *block,
+                              bool is_simple)
 {
     const struct oa_heap *heap = block->heap;
     const struct oa_extent *slab = block->extent;

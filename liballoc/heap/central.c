@@ -102,6 +102,8 @@ void oa_central_dissolve_slab(struct oa_extent *slab)
     if (slab->free_count > 0)
         oa_list_remove(&slab->by_size);
     slab->central->slab_counts[slab->size_class]--;
+    slab->central->page_heap->lent_bytes -=
+        (size_t)(slab->block_count - slab->free_count) * slab->block_size;
     oa_slab_dissolve(slab);
 }
 
@@ -127,6 +129,7 @@ static size_t take_from_slabs(struct oa_central *central, unsigned size_class, s
         if (taken == count)
             break;
     }
+    central->page_heap->lent_bytes += taken * oa_class_size(size_class);
     return taken;
 }
 
@@ -183,7 +186,8 @@ size_t oa_central_put(const struct oa_heap *heap, size_t count, struct oa_link *
         if (slab->free_count == 0)
             oa_list_append(&central->with_room[slab->size_class], &slab->by_size);
         uint32_t share = (uint32_t)slab->size / (uint32_t)(slab->block_count - slab->free_count);
-        size_t put = oa_slab_put(slab, count, list);
+        size_t were_free = slab->free_count, put = oa_slab_put(slab, count, list);
+        locked->lent_bytes -= (slab->free_count - were_free) * slab->block_size;
         count -= put;
         held += put * share;
         if (slab->free_count == slab->block_count)

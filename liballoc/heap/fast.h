@@ -1,6 +1,6 @@
-/* The fast paths: a block of a plain heap or of a simple pool, from or to the calling thread's cache,
- * with no lock, no atomic read-modify-write and no call. Each gives up, having changed nothing, when
- * there is more to do or something looks wrong; block.h then has the slow path. */
+/* The fast paths: a block of a plain heap or of a simple pool, from or to the calling thread's
+ * cache, with no lock, no atomic read-modify-write and no call. Each gives up, having changed
+ * nothing, when there is more to do or something looks wrong; block.h then has the slow path. */
 #ifndef OA_HEAP_FAST_H
 #define OA_HEAP_FAST_H
 
@@ -41,7 +41,8 @@ OA_INLINE void oa_fast_push(const struct oa_thread *thread, struct oa_bin *bin, 
 
 /* ---- Allocating ---- */
 
-OA_INLINE bool oa_cache_suits_cpu(const struct oa_thread *thread, const struct oa_thread_cache *cache)
+OA_INLINE bool oa_cache_suits_cpu(const struct oa_thread *thread,
+                                  const struct oa_thread_cache *cache)
 {
     return OA_LIKELY(cache->cpu == OA_ANY_CPU) || OA_LIKELY(cache->cpu == *thread->cpu);
 }
@@ -129,8 +130,7 @@ OA_INLINE bool oa_fast_has_alias(enum oa_alias alias)
 
 /* Sets the thread busy, and gives the bin that has room for POINTER if that is a live block of a
  * plain heap, or else NULL. It takes any pointer at all. */
-OA_INLINE struct oa_bin *oa_fast_bin_of(struct oa_thread *thread,
- const void *pointer)
+OA_INLINE struct oa_bin *oa_fast_bin_of(struct oa_thread *thread, const void *pointer)
 {
     const struct oa_page *page = oa_page_find(pointer, thread->neighbourhood);
     if (OA_UNLIKELY(!page))
@@ -174,8 +174,8 @@ OA_INLINE bool oa_fast_push_pooled(struct oa_thread *thread, const struct oa_ext
     return true;
 }
 
-/* For a pointer into a slab that has a pooled_bin_offset. It is apart from oa_fast_free, which would
- * have to save registers for it. */
+/* For a pointer into a slab that has a pooled_bin_offset. It is apart from oa_fast_free, which
+ * would have to save registers for it. */
 OA_INLINE bool oa_fast_free_pooled(const struct oa_extent *slab, void *pointer)
 {
     size_t index;
@@ -208,7 +208,8 @@ OA_INLINE void *oa_fast_realloc(void *pointer, size_t size, uint64_t name, bool 
         if (oa_is_worth_staying(old_size, size - 1) &&
             ((uintptr_t)pointer & entry->alignment_mask) == 0) {
             block = pointer;
-        } else if (to && !oa_wants_room_to_grow(old_size, size) && (block = oa_fast_pop(thread, to))) {
+        } else if (to && !oa_wants_room_to_grow(old_size, size) &&
+                   (block = oa_fast_pop(thread, to))) {
             memcpy(block, pointer, oa_min(old_size, size));
             oa_fast_push(thread, from, pointer);
         }

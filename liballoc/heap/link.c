@@ -12,7 +12,8 @@ void oa_links_init(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     uintptr_t seed = (uintptr_t)&oa_link_secret + (uintptr_t)now.tv_nsec;
-    oa_link_secret = seed * UINT64_C(0x9e3779b97f4a7c15) >> (64 - OA_SEAL_MARK_SHIFT) | (uintptr_t)OA_SEAL_MARK << OA_SEAL_MARK_SHIFT;
+    oa_link_secret = seed * UINT64_C(0x9e3779b97f4a7c15) >> (64 - OA_SEAL_MARK_SHIFT) |
+                     (uintptr_t)OA_SEAL_MARK << OA_SEAL_MARK_SHIFT;
 }
 
 void oa_link_tell_damage(const struct oa_link *link)

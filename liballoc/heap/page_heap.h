@@ -31,6 +31,9 @@ struct oa_page_heap {
     size_t remapped_regions;
     struct oa_spare_records spares;
 
+    /* In the blocks that are out of their slabs. It belongs to central.c. */
+    size_t lent_bytes;
+
     /* These belong to large.c. */
     size_t block_count, block_bytes;
     unsigned staggered_blocks;

@@ -12,7 +12,7 @@ struct oa_page_heap_totals oa_page_heaps_totals(void)
         if (page_heap->provider->unreachable)
             continue;
         oa_lock(&page_heap->lock);
-        totals.mapped += page_heap->mapped_bytes;
+        totals.lent += page_heap->lent_bytes;
         totals.taken += page_heap->taken_bytes;
         totals.retained += page_heap->dirty_bytes + page_heap->idle_bytes;
         totals.large_count += page_heap->block_count;

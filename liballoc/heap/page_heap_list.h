@@ -10,8 +10,8 @@ extern OA_HIDDEN struct oa_list oa_page_heap_list;
 
 /* Over the memory that the CPU reaches. */
 struct oa_page_heap_totals {
-    size_t mapped;   /* addresses that are held from the providers */
-    size_t taken;    /* of those, in slabs and large blocks */
+    size_t taken;    /* in slabs and large blocks */
+    size_t lent;     /* of the slabs, in blocks that are live or in a thread's cache */
     size_t retained; /* freed, and still holding memory that a purge would give back */
     size_t large_count, large_bytes;
 };

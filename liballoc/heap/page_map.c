@@ -4,8 +4,8 @@
 
 #define LEAF_SPAN ((uintptr_t)OA_MAP_PAGE << OA_MAP_LEAF_BITS)
 
-/* Aligned to a larger page they would get a segment of their own, and Valgrind could then not read the
- * library's symbols or unwind through it. */
+/* Aligned to a larger page they would get a segment of their own, and Valgrind could then not read
+ * the library's symbols or unwind through it. */
 _Alignas(OA_MAP_PAGE) _Atomic(struct oa_map_leaf *) oa_private_page_map[1 << OA_MAP_ROOT_BITS];
 
 _Alignas(OA_MAP_PAGE) struct oa_page oa_private_near_pages[OA_NEIGHBOURHOOD_SIZE / OA_MAP_PAGE];

@@ -6,7 +6,8 @@
  * - Of a tier that other processes want too, a process retains only its threads' share.
  *
  * A program whose large blocks keep changing their sizes has the first two purge what it soon takes
- * again. Once the waste adds up to its whole peak, they are loosened by an allowance, until it trims.
+ * again. Once the waste adds up to its whole peak, they are loosened by an allowance, until it
+ * trims.
  *
  * A limit that the user has fixed replaces all of this. Nothing depends on time, since the library
  * has no thread that could act while the program sleeps. */

@@ -36,7 +36,8 @@ OA_INLINE size_t oa_slab_index(const struct oa_extent *slab, const void *address
     return (size_t)(oa_slab_divide(slab, address) >> 64);
 }
 
-OA_INLINE bool oa_slab_starts_block(const struct oa_extent *slab, const void *address, size_t *index)
+OA_INLINE bool oa_slab_starts_block(const struct oa_extent *slab, const void *address,
+                                    size_t *index)
 {
     __uint128_t product = oa_slab_divide(slab, address);
     *index = (size_t)(product >> 64);

@@ -312,6 +312,19 @@ void oa_threads_each_cache(oa_cache_action *action, const void *context)
     oa_threads_resume_all(false);
 }
 
+static void add_bytes(struct oa_thread_cache *cache, const void *place_of_sum)
+{
+    if (!cache->heap->backend->provider->unreachable)
+        **(size_t *const *)place_of_sum += oa_thread_cache_bytes(cache);
+}
+
+size_t oa_threads_cached_bytes(void)
+{
+    size_t bytes = 0, *sum = &bytes;
+    oa_threads_each_cache(add_bytes, (const void *)&sum);
+    return bytes;
+}
+
 void oa_threads_unbind(void)
 {
     oa_threads_each_cache(unbind, NULL);

@@ -132,6 +132,9 @@ void oa_threads_resume(void);
 typedef void oa_cache_action(struct oa_thread_cache *cache, const void *context);
 void oa_threads_each_cache(oa_cache_action *action, const void *context);
 
+/* The bytes in all threads' caches, of memory that the CPU reaches. */
+size_t oa_threads_cached_bytes(void);
+
 /* Makes every thread ask again which heap serves each handle. */
 void oa_threads_unbind(void);
 

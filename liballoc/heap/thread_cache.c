@@ -34,9 +34,7 @@ static atomic_size_t limit_per_thread = ALL_THREADS_LIMIT;
 void oa_thread_caches_share_limit(unsigned threads)
 {
     size_t share = ALL_THREADS_LIMIT / oa_max(threads, 1);
-    atomic_store_explicit(&limit_per_thread,
-                          oa_max(share, LEAST_PER_THREAD),
-                          memory_order_relaxed);
+    atomic_store_explicit(&limit_per_thread, oa_max(share, LEAST_PER_THREAD), memory_order_relaxed);
 }
 
 /* ---- Bins ---- */
@@ -105,7 +103,8 @@ void oa_thread_cache_shed(struct oa_thread_cache *cache, size_t least)
     size_t bytes = 0;
     for (unsigned size_class = OA_FIRST_STAGGERED_CLASS; size_class < OA_CLASS_COUNT; size_class++)
         bytes += count_in(cache, size_class) * oa_class_size(size_class);
-    for (unsigned size_class = OA_FIRST_STAGGERED_CLASS; size_class < OA_CLASS_COUNT && bytes >= least; size_class++)
+    for (unsigned size_class = OA_FIRST_STAGGERED_CLASS;
+         size_class < OA_CLASS_COUNT && bytes >= least; size_class++)
         flush(cache, size_class, count_in(cache, size_class));
 }
 
@@ -115,6 +114,14 @@ size_t oa_thread_cache_count(const struct oa_thread_cache *cache)
     EACH_CLASS_IN_USE (size_class, cache)
         count += count_in(cache, size_class);
     return count;
+}
+
+size_t oa_thread_cache_bytes(const struct oa_thread_cache *cache)
+{
+    size_t bytes = 0;
+    EACH_CLASS_IN_USE (size_class, cache)
+        bytes += count_in(cache, size_class) * oa_class_size(size_class);
+    return bytes;
 }
 
 bool oa_thread_cache_holds(const struct oa_thread_cache *cache, unsigned size_class,
@@ -187,8 +194,8 @@ static void grow(struct oa_thread_cache *cache, unsigned size_class, size_t batc
     struct oa_thread *thread = cache->thread;
     size_t capacity = cache->capacities[size_class], size = oa_class_size(size_class);
     size_t more = oa_min(oa_max(capacity, 2), batch);
-    if (capacity + more > MOST_IN_BIN || 
-((capacity + more) * size > BIN_BYTES && capacity + more > ENOUGH_IN_BIN))
+    if (capacity + more > MOST_IN_BIN ||
+        ((capacity + more) * size > BIN_BYTES && capacity + more > ENOUGH_IN_BIN))
         return;
     send_to_back(cache);
     if (has_room(thread, more * size))

@@ -32,8 +32,9 @@ void oa_thread_cache_empty(struct oa_thread_cache *cache);
 /* Returns the blocks of the staggered classes, if they add up to at least LEAST bytes. */
 void oa_thread_cache_shed(struct oa_thread_cache *cache, size_t least);
 
-/* The blocks in all its bins. */
+/* The blocks in all its bins, and their bytes. */
 size_t oa_thread_cache_count(const struct oa_thread_cache *cache);
+size_t oa_thread_cache_bytes(const struct oa_thread_cache *cache);
 
 /* Searches a bin of a plain heap. */
 bool oa_thread_cache_holds(const struct oa_thread_cache *cache, unsigned size_class,

@@ -64,7 +64,8 @@ struct oa_heap {
     bool links_aside;         /* see link.h */
     bool is_only_observed;    /* it has an observer, and is neither of those */
 
-    /* The bytes of struct oa_block_info that each block of a slab has. A heap with none is plain. */
+    /* The bytes of struct oa_block_info that each block of a slab has. A heap with none is plain.
+     */
     uint8_t info_size;
 };
 

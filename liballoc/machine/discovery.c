@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "base/cancellation.h"
 #include "machine/hwloc_loader.h"
 
 static oa_mutex loading = OA_MUTEX(OA_RANK_TOPOLOGY);

@@ -2,7 +2,7 @@
 #ifndef OA_MACHINE_HWLOC_CALLS_H
 #define OA_MACHINE_HWLOC_CALLS_H
 
-/* The libraries define these names themselves, in hwloc_calls.c, and must not export them. */
+/* The libraries define these names themselves, in hwloc_forward.c, and must not export them. */
 #include <hwloc/autogen/config.h>
 #undef HWLOC_DECLSPEC
 #define HWLOC_DECLSPEC __attribute__((visibility("hidden")))

@@ -9,7 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/lock.h"
+#include "base/bits.h"
+#include "base/cancellation.h"
 #include "machine/inherited.h"
 #include "machine/system.h"
 

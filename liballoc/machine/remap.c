@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/bits.h"
-#include "base/lock.h"
+#include "base/cancellation.h"
 #include "machine/system.h"
 
 #ifndef MREMAP_DONTUNMAP

@@ -10,7 +10,8 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#include "base/lock.h"
+#include "base/bits.h"
+#include "base/cancellation.h"
 #include "machine/cgroup.h"
 #include "machine/numa.h"
 #include "machine/system.h"

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "base/bits.h"
-#include "base/lock.h"
+#include "base/cancellation.h"
 #include "base/settings.h"
 
 /* Exported from glibc 2.35 on. Weak, so that one build also runs on older ones. */
@@ -143,6 +143,18 @@ void oa_barrier_all_threads(void)
     }
 }
 
+static const char *thread_pointer(void)
+{
+#ifdef __x86_64__
+    /* gcc has the built-in here only from version 11 on. The ABI keeps the value at %fs:0. */
+    const char *pointer;
+    __asm__("mov %%fs:0, %0" : "=r"(pointer));
+    return pointer;
+#else
+    return __builtin_thread_pointer();
+#endif
+}
+
 const volatile int *oa_cpu_location(void)
 {
     /* struct rseq starts with two 32-bit fields, cpu_id_start and cpu_id. */
@@ -150,7 +162,7 @@ const volatile int *oa_cpu_location(void)
     static const int unknown = -1;
     if (!&__rseq_size || __rseq_size == 0)
         return &unknown;
-    const char *area = (const char *)__builtin_thread_pointer() + __rseq_offset;
+    const char *area = thread_pointer() + __rseq_offset;
     const volatile int *cpu = (const volatile int *)(area + CPU_ID_OFFSET);
     return *cpu >= 0 ? cpu : &unknown;
 }

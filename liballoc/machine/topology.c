@@ -234,7 +234,9 @@ static bool set_xml(hwloc_topology_t machine, const char *path, char **text)
          at++)
         if (*at != '\r')
             (*text)[kept++] = *at;
-    (*text)[kept] = '\0';
+    /* A new hwloc takes the last byte for a terminator. An old one passes it on to libxml2, whose
+     * new versions refuse a zero there. A line's end suits all. */
+    (*text)[kept] = '\n';
     return hwloc_topology_set_xmlbuffer(machine, *text, (int)oa_min(kept + 1, INT_MAX)) == 0;
 }
 

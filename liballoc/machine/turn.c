@@ -7,7 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/lock.h"
+#include "base/bits.h"
+#include "base/cancellation.h"
 
 enum { PATIENCE_SECONDS = 5, FIRST_NAP_NANOSECONDS = 50000, LONGEST_NAP_NANOSECONDS = 2000000 };
 

@@ -81,6 +81,5 @@ OA_PUBLIC void *reallocarray(void *block, size_t count, size_t size)
 {
     void *(*volatile programs_realloc)(void *, size_t) = realloc;
     size_t total = oa_size_of_array(count, size);
-    return oa_malloc_is_serving() ? oa_realloc_for(block, total)
-                                  : programs_realloc(block, total);
+    return oa_malloc_is_serving() ? oa_realloc_for(block, total) : programs_realloc(block, total);
 }

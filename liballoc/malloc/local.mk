@@ -46,5 +46,6 @@ libompalloc_jemalloc_la_CPPFLAGS = $(CORE_CPPFLAGS)
 libompalloc_jemalloc_la_CFLAGS = $(MALLOC_CFLAGS)
 libompalloc_jemalloc_la_LDFLAGS = $(MALLOC_LDFLAGS)
 libompalloc_jemalloc_la_LIBADD = libmalloc.la libompalloc.la -ljemalloc
-libompalloc_jemalloc_la_SOURCES = liballoc/malloc/next_jemalloc.c liballoc/provider/jemalloc.c
+libompalloc_jemalloc_la_SOURCES = liballoc/malloc/glibc_names.c liballoc/malloc/next_jemalloc.c \
+	liballoc/provider/jemalloc.c
 endif

@@ -164,7 +164,7 @@ static __attribute__((noinline)) void delete_slowly(void *block, size_t second, 
     OA_PUBLIC void name(void *block, size_t second, size_t third)                                  \
     {                                                                                              \
         if (goes_direct())                                                                         \
-            oa_free_for(block);                                                         \
+            oa_free_for(block);                                                                    \
         else                                                                                       \
             delete_slowly(block, second, third, &operators[AT##name], OA_CALLER);                  \
     }

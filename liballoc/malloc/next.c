@@ -14,7 +14,7 @@ static OA_THREAD_LOCAL bool has_asked;
 static void find_all(void)
 {
     FIND(free), FIND(malloc), FIND(calloc), FIND(realloc), FIND(memalign);
-    FIND(malloc_usable_size), FIND(malloc_trim), FIND(mallopt);
+    FIND(malloc_usable_size), FIND(malloc_trim), FIND(mallopt), FIND(mallinfo);
     FIND(dallocx), FIND(rallocx), FIND(xallocx), FIND(sallocx), FIND(mallinfo2);
     (void)dlerror();
 }

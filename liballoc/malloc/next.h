@@ -30,6 +30,7 @@ struct oa_hidden_definitions {
     int (*malloc_trim)(size_t pad);
     int (*mallopt)(int parameter, int value);
     struct mallinfo2 (*mallinfo2)(void);
+    struct mallinfo (*mallinfo)(void);
 
     /* jemalloc's */
     void (*dallocx)(void *block, int flags);

@@ -12,6 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/cancellation.h"
 #include "base/output.h"
 #include "heap/thread.h"
 #include "observe/claim.h"

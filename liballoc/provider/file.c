@@ -18,7 +18,7 @@
 #include <unistd.h>
 
 #include "base/bits.h"
-#include "base/lock.h"
+#include "base/cancellation.h"
 #include "machine/system.h"
 #include "provider/demand.h"
 #include "provider/host.h"
@@ -151,14 +151,13 @@ static const char *size_and_map(struct oa_host_provider *provider, size_t size)
     /* Past the limit, ftruncate would raise SIGXFSZ. */
     if (size > limit.rlim_cur)
         return "the size is above the limit on files (ulimit -f)";
-    provider->buffer = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (provider->buffer == MAP_FAILED)
-        return strerror(errno);
-    if (set_size(file, size, limit.rlim_cur))
+    if (set_size(file, size, limit.rlim_cur) &&
+        (provider->buffer = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)) !=
+            MAP_FAILED)
         return NULL;
-    const char *reason = strerror(errno);
-    munmap(provider->buffer, size);
-    return reason;
+    int error = errno;
+    /* It was empty before. */
+    return strerror(TEMP_FAILURE_RETRY(ftruncate(file, 0)) == 0 ? error : errno);
 }
 
 /* Not O_TMPFILE, which NFS and other shared file systems lack. */

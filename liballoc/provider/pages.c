@@ -10,7 +10,8 @@ static oa_status map(struct oa_provider *self, size_t size, size_t alignment, bo
     bool all_huge = use == OA_HUGE_PAGES_ALWAYS && (large || !self->scarce);
     if (all_huge && size >= oa_huge_page_size())
         alignment = oa_max(alignment, oa_huge_page_size());
-    *base = large || alignment > self->page_size ? oa_map_pages(size, alignment) : oa_neighbourhood_map(size);
+    *base = large || alignment > self->page_size ? oa_map_pages(size, alignment)
+                                                 : oa_neighbourhood_map(size);
     if (!*base)
         return OA_OUT_OF_MEMORY;
     if (self->spread)

@@ -173,9 +173,8 @@ static __attribute__((noinline)) void match_bases(struct oa_construct *construct
 void oa_resolve(struct oa_construct *construct,
                 void (*settle)(struct oa_construct *construct, struct oa_use *use))
 {
-    struct sweep sweep = {.construct = construct,
-                          .shares_memory =
-                              atomic_load_explicit(&oa_shares_memory, memory_order_relaxed)};
+    bool shares_memory = atomic_load_explicit(&oa_shares_memory, memory_order_relaxed);
+    struct sweep sweep = {.construct = construct, .shares_memory = shares_memory};
     for (uint32_t place = 0; place < construct->sorted_count;) {
         const struct oa_item *item = construct->sorted[place];
         const struct oa_mapping *latest = sweep.use ? sweep.use->mapping : NULL;

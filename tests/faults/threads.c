@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "support/standalone.h"
@@ -16,7 +17,7 @@ static atomic_bool rival_is_done;
 
 static void *race(void *unused)
 {
-    rival_id = gettid();
+    rival_id = (pid_t)syscall(SYS_gettid);
     first_use();
     rival_is_done = true;
     return unused;

@@ -106,6 +106,45 @@ CASE(trimming_can_be_turned_off, .variable = "OMPALLOC_RETAIN=0", PLACING("defau
     CHECK(resident_bytes() > before + 24 * MIB);
 }
 
+#if __GLIBC_PREREQ(2, 33)
+#define FIGURES mallinfo2
+#else
+#define FIGURES mallinfo
+#endif
+
+static size_t in_use(void)
+{
+    struct FIGURES info = FIGURES();
+    CHECK(info.arena == info.uordblks + info.fordblks);
+    return (size_t)info.uordblks + (size_t)info.hblkhd;
+}
+
+static void *blocks_to_count[500];
+
+static void *free_half(void *unused)
+{
+    for (size_t i = 0; i < COUNT(blocks_to_count); i += 2)
+        free(blocks_to_count[i]);
+    return unused;
+}
+
+CASE(mallinfo_counts_live_blocks_and_not_cached_ones, PLACING("high_bw"))
+{
+    /* The C library allocates for its first thread. */
+    join_thread(start_thread(free_half, NULL));
+    for (size_t size = 24; size < MIB; size *= 6) {
+        size_t before = in_use(), usable = 0;
+        for (size_t i = 0; i < COUNT(blocks_to_count); i++)
+            usable += malloc_usable_size(blocks_to_count[i] = malloc(size));
+        size_t added = in_use() - before;
+        CHECK(added >= usable && added <= usable + usable / 50);
+        join_thread(start_thread(free_half, NULL));
+        for (size_t i = 1; i < COUNT(blocks_to_count); i += 2)
+            free(blocks_to_count[i]);
+        CHECK(in_use() == before);
+    }
+}
+
 /* A case fails on any message. */
 CASE(an_impossible_request_fails_quietly, PLACING("default"))
 {

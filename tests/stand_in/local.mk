@@ -10,7 +10,7 @@ STAND_IN_CC = $(CC) -D_GNU_SOURCE $(CUDA_CPPFLAGS) $(LLVM_CPPFLAGS) $(MSGPACK_CF
 STAND_IN_OPTIMIZATION = -O0
 STAND_IN_INCLUDED = $(wildcard $(foreach folder,stand_in gpusim, \
 	$(srcdir)/tests/$(folder)/*.h $(srcdir)/tests/$(folder)/*/*.h))
-STAND_IN_LINK = $(MKDIR_P) $(@D) && $(STAND_IN_CC) $(filter %.o,$^) -o $@
+STAND_IN_LINK = $(MKDIR_P) $(@D) && $(STAND_IN_CC) $(filter %.o,$^) -o $@ -pthread $(LIBS)
 STAND_IN_LIBRARY = -shared \
 	-Wl,-soname,$(@F),-z,defs,-Bsymbolic,--version-script=$(srcdir)/tests/stand_in/exports.map
 
@@ -30,7 +30,7 @@ tests/stand_in/hsa/libhsa-runtime64.so.1: $(STAND_IN_CORE) $(call stand_in_objec
 
 # At a fixed address, it cannot lie where a program's own variables do.
 tests/stand_in/device/gpu: $(call stand_in_objects,stand_in/device)
-	$(AM_V_CCLD)$(STAND_IN_LINK) -no-pie -pthread
+	$(AM_V_CCLD)$(STAND_IN_LINK) -no-pie
 
 STAND_INS =
 if WITH_CUDA

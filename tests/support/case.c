@@ -1,5 +1,6 @@
 /* The runner of CASEs. A case's process writes to a memory file, which both sides read back. */
 #include "case.h"
+#include "excepted.h"
 
 #include <fnmatch.h>
 #include <signal.h>
@@ -172,6 +173,8 @@ static bool run_apart(const struct test_case *test, const char *program, const c
 
 static bool is_selected(const struct test_case *test, char **patterns)
 {
+    if (is_excepted(full_name(test)))
+        return false;
     for (char **pattern = patterns; *pattern; pattern++)
         if (fnmatch(*pattern, full_name(test), 0) == 0)
             return true;

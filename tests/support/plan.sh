@@ -81,6 +81,7 @@ start_plan() {
 }
 
 is_selected() {
+    ! with_patterns "${EXCEPT_CASES:-}" matches_any "$1" || return 1
     [[ $plan_is_narrowed ]] || return 0
     with_patterns "$CASES" matches_any "$1"
 }

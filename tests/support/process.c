@@ -61,7 +61,7 @@ size_t locked_bytes(void)
 void expect_growth_at(const char *file, int line, size_t before, size_t limit)
 {
     size_t now = resident_bytes();
-    if (!sanitized && now > before + limit)
+    if (!sanitized && !getenv("EMULATOR") && now > before + limit)
         fail_at(file, line, "resident memory grew by %zu KiB, and at most %zu KiB is allowed",
                 (now - before) / KIB, limit / KIB);
 }

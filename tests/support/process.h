@@ -9,8 +9,8 @@
 size_t resident_bytes(void);
 size_t locked_bytes(void);
 
-/* Resident memory is at most `limit` above `before`. A sanitizer's own memory would drown the
- * figure, so only the other builds measure it. */
+/* Resident memory is at most `limit` above `before`. A sanitizer's or an emulator's own memory
+ * would drown the figure, so it is measured only without them. */
 #define EXPECT_GROWTH_WITHIN(before, limit) expect_growth_at(__FILE__, __LINE__, before, limit)
 void expect_growth_at(const char *file, int line, size_t before, size_t limit);
 

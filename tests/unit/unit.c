@@ -3,9 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "allocator/process.h"
+#include "support/excepted.h"
 
 enum { MOST_TESTS = 256, LINE_SIZE = 1024 };
 
@@ -16,7 +18,8 @@ static pid_t main_thread;
 void register_test(struct CMUnitTest test)
 {
     CHECK(test_count < MOST_TESTS);
-    tests[test_count++] = test;
+    if (!is_excepted(test.name))
+        tests[test_count++] = test;
 }
 
 void fail_at(const char *file, int line, const char *format, ...)
@@ -27,7 +30,7 @@ void fail_at(const char *file, int line, const char *format, ...)
     vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
     /* cmocka jumps back to its loop, which another thread or a forked child must not do. */
-    if (gettid() == main_thread)
+    if ((pid_t)syscall(SYS_gettid) == main_thread)
         _assert_true(false, reason, file, line);
     dprintf(STDERR_FILENO, "%s:%d: %s\n", basename(file), line, reason);
     _exit(UINT8_MAX);
@@ -36,7 +39,7 @@ void fail_at(const char *file, int line, const char *format, ...)
 /* An argument is a pattern for the names of the tests to run. */
 int main(int argc, char **argv)
 {
-    main_thread = gettid();
+    main_thread = (pid_t)syscall(SYS_gettid);
     setvbuf(stdout, NULL, _IOLBF, 0);
     oa_start();
     if (argc > 1)

@@ -2,7 +2,7 @@
 #ifndef OA_OFFLOAD_DEVICE_CUDA_CONTEXT_H
 #define OA_OFFLOAD_DEVICE_CUDA_CONTEXT_H
 
-#include "gpu/cuda_driver.h"
+#include "gpu/cuda_calls.h"
 #include "offload/device/gpu/vendor.h"
 
 /* clang-format off */

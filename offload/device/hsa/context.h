@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "gpu/hsa_driver.h"
+#include "gpu/hsa_calls.h"
 #include "offload/device/gpu/vendor.h"
 
 /* clang-format off */

@@ -171,30 +171,6 @@ static oa_status start(const struct oa_gpu *gpu, void **result, struct oa_gpu_li
     return OA_OK;
 }
 
-oa_status oa_hsa_reach(void *record, uintptr_t begin, size_t size, uintptr_t *address,
-                       struct oa_complaint *complaint)
-{
-    const struct oa_hsa_context *context = record;
-    hsa_amd_pointer_info_t info = {.size = sizeof info};
-    hsa_agent_t *agents = NULL;
-    uint32_t agent_count = 0;
-    OA_TRY(OA_ON_AGENT(context, OA_OURS, complaint, hsa_amd_pointer_info, (void *)begin, &info,
-                       malloc, &agent_count, &agents));
-    bool may = info.agentOwner.handle == context->gpu->agent.handle;
-    for (uint32_t i = 0; agents && i < agent_count; i++)
-        may |= agents[i].handle == context->gpu->agent.handle;
-    free(agents);
-    uintptr_t own = (uintptr_t)info.agentBaseAddress;
-    uintptr_t base =
-        info.type == HSA_EXT_POINTER_TYPE_LOCKED ? (uintptr_t)info.hostBaseAddress : own;
-    *address =
-        may && info.type != HSA_EXT_POINTER_TYPE_UNKNOWN &&
-                oa_range_covers(oa_range_at(base, info.sizeInBytes), oa_range_at(begin, size))
-            ? own + (begin - base)
-            : 0;
-    return OA_OK;
-}
-
 static bool has_shut_down(void *context)
 {
     (void)context;

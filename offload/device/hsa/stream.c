@@ -1,6 +1,8 @@
 /* HSA has no streams: copies and kernels go to different engines, and only signals order them. So
  * each step of a stream has a signal, which falls from 1 to 0, and depends on that of the step
  * before. Steps are numbered from 1, and take their signals from a ring. */
+#include <stdlib.h>
+
 #include "offload/base/records.h"
 #include "offload/device/hsa/context.h"
 
@@ -154,6 +156,30 @@ oa_status oa_hsa_copy(void *record, uintptr_t to, uintptr_t from, size_t size,
 {
     struct stream *stream = record;
     return copy(stream, to, stream->context->gpu->agent, from, size, complaint);
+}
+
+oa_status oa_hsa_reach(void *record, uintptr_t begin, size_t size, uintptr_t *address,
+                       struct oa_complaint *complaint)
+{
+    const struct oa_hsa_context *context = record;
+    hsa_amd_pointer_info_t info = {.size = sizeof info};
+    hsa_agent_t *agents = NULL;
+    uint32_t agent_count = 0;
+    OA_TRY(OA_ON_AGENT(context, OA_OURS, complaint, hsa_amd_pointer_info, (void *)begin, &info,
+                       malloc, &agent_count, &agents));
+    bool may = info.agentOwner.handle == context->gpu->agent.handle;
+    for (uint32_t i = 0; agents && i < agent_count; i++)
+        may |= agents[i].handle == context->gpu->agent.handle;
+    free(agents);
+    uintptr_t own = (uintptr_t)info.agentBaseAddress;
+    uintptr_t base =
+        info.type == HSA_EXT_POINTER_TYPE_LOCKED ? (uintptr_t)info.hostBaseAddress : own;
+    *address =
+        may && info.type != HSA_EXT_POINTER_TYPE_UNKNOWN &&
+                oa_range_covers(oa_range_at(base, info.sizeInBytes), oa_range_at(begin, size))
+            ? own + (begin - base)
+            : 0;
+    return OA_OK;
 }
 
 oa_status oa_hsa_copy_from_peer(void *record, uintptr_t to, void *peer_context, uintptr_t from,

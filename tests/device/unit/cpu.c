@@ -166,21 +166,21 @@ void oa_sleep(void)
                              : operation(__VA_ARGS__, __ATOMIC_ACQ_REL))
 
 /* With few cores, threads would seldom meet in the middle of a call otherwise. */
-static void count_update(enum oa_scope scope)
+static void count_update(enum oa_fence_scope scope)
 {
     (void)scope;
     if (++updates % YIELD_PERIOD == 0 && team_warps > 1)
         sched_yield();
 }
 
-uint64_t oa_load(oa_word *word, enum oa_order order, enum oa_scope scope)
+uint64_t oa_load(oa_word *word, enum oa_order order, enum oa_fence_scope scope)
 {
     (void)scope;
     return order == OA_ACQUIRE ? __atomic_load_n(word, __ATOMIC_ACQUIRE)
                                : __atomic_load_n(word, __ATOMIC_RELAXED);
 }
 
-void oa_store(oa_word *word, uint64_t value, enum oa_order order, enum oa_scope scope)
+void oa_store(oa_word *word, uint64_t value, enum oa_order order, enum oa_fence_scope scope)
 {
     (void)scope;
     if (order == OA_RELEASE)
@@ -190,7 +190,7 @@ void oa_store(oa_word *word, uint64_t value, enum oa_order order, enum oa_scope 
 }
 
 #define DEFINE_UPDATE(name, operation)                                                             \
-    uint64_t name(oa_word *word, uint64_t value, enum oa_order order, enum oa_scope scope)         \
+    uint64_t name(oa_word *word, uint64_t value, enum oa_order order, enum oa_fence_scope scope)   \
     {                                                                                              \
         count_update(scope);                                                                       \
         return IN_ORDER(order, operation, word, value);                                            \
@@ -204,7 +204,7 @@ DEFINE_UPDATE(oa_and, __atomic_fetch_and)
     __atomic_compare_exchange_n(word, &expected, value, false, order, __ATOMIC_RELAXED)
 
 uint64_t oa_compare_swap(oa_word *word, uint64_t expected, uint64_t value, enum oa_order order,
-                         enum oa_scope scope)
+                         enum oa_fence_scope scope)
 {
     count_update(scope);
     (void)IN_ORDER(order, SWAP, word, value);

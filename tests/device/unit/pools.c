@@ -15,9 +15,9 @@ static uint32_t draw(uint32_t *seed)
 TEST(classes_are_tight_and_keep_alignment)
 {
     for (uint32_t size = 1; size <= OA_LARGEST_SLOT; size++) {
-        uint32_t class = oa_class_for(size), slot = oa_class_size(class);
+        uint32_t class = oa_pool_class_for(size), slot = oa_pool_class_size(class);
         CHECK(class >= 1 && class <= OA_SLOT_CLASSES && slot % (size & -size) == 0);
-        CHECK(slot >= size && (class == 1 || oa_class_size(class - 1) < size));
+        CHECK(slot >= size && (class == 1 || oa_pool_class_size(class - 1) < size));
     }
 }
 

@@ -8,7 +8,7 @@
 
 TEST(a_slot_holds_many_frames_and_a_large_frame_gets_its_own)
 {
-    struct oa_stack stack = {0};
+    struct oa_sharing_stack stack = {0};
     start_pool(MIB);
     char *first = oa_stack_push(&stack, 16);
     for (size_t used = 16; used < OA_DEFAULT_SLOT_SIZE; used += 16)
@@ -23,7 +23,7 @@ TEST(overflow_reuses_the_first_slot_that_fits_and_frees_those_before_it)
 {
     static const size_t sizes[] = {OA_DEFAULT_SLOT_SIZE, 1024, 2048, 8192, 4096};
     struct oa_slot *slots[COUNT(sizes)];
-    struct oa_stack stack = {0};
+    struct oa_sharing_stack stack = {0};
     start_pool(MIB);
     for (size_t i = 0; i < COUNT(sizes); i++) {
         CHECK(oa_stack_push(&stack, sizes[i]));
@@ -41,7 +41,7 @@ TEST(overflow_reuses_the_first_slot_that_fits_and_frees_those_before_it)
 
 TEST(a_frame_that_finds_no_room_leaves_the_stack_whole)
 {
-    struct oa_stack stack = {0};
+    struct oa_sharing_stack stack = {0};
     start_pool(MIB);
     char *frame = oa_stack_push(&stack, 32);
     CHECK(!oa_stack_push(&stack, MIB) && !oa_stack_push(&stack, SIZE_MAX - 15));
@@ -50,7 +50,7 @@ TEST(a_frame_that_finds_no_room_leaves_the_stack_whole)
     check_pool_is_empty();
 }
 
-static void descend(struct oa_stack *stack, uint32_t seed, int depth)
+static void descend(struct oa_sharing_stack *stack, uint32_t seed, int depth)
 {
     for (int i = 0; i < 2 && depth > 0; i++) {
         seed = seed * 1664525 + 1013904223;
@@ -66,7 +66,7 @@ static void descend(struct oa_stack *stack, uint32_t seed, int depth)
 
 static void use_a_stack(unsigned thread)
 {
-    struct oa_stack stack = {0};
+    struct oa_sharing_stack stack = {0};
     descend(&stack, thread, 10);
     CHECK(!stack.current);
     oa_stack_release(&stack);

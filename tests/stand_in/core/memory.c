@@ -8,6 +8,10 @@
 #include "calls.h"
 #include "work.h"
 
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
 /* More than this is scrambled only when a copy reads it, so that unused memory costs nothing. */
 enum { SCRAMBLED_AT_ONCE = 64 * KIB, TOTAL = HOST + 1 };
 

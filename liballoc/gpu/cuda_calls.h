@@ -1,11 +1,11 @@
 /* A GPU of the CUDA driver, for the code that calls the driver itself. */
-#ifndef OA_GPU_CUDA_DRIVER_H
-#define OA_GPU_CUDA_DRIVER_H
+#ifndef OA_GPU_CUDA_CALLS_H
+#define OA_GPU_CUDA_CALLS_H
 
 #include <cuda.h>
 
 #include "gpu/calls.h"
-#include "gpu/gpu.h"
+#include "gpu/types.h"
 
 /* clang-format off */
 #define OA_CUDA_CALLS(each)                                                                        \
@@ -32,6 +32,7 @@ struct oa_cuda_calls {
 struct oa_cuda_gpu {
     struct oa_gpu base;
     const struct oa_cuda_calls *calls;
+    const struct oa_roster *roster; /* all of the driver's GPUs */
     CUdevice device;
     _Atomic(CUcontext) context; /* the primary one, once the GPU is open */
 };
@@ -93,8 +94,22 @@ static inline void oa_cuda_leave(const struct oa_cuda_gpu *gpu)
 }
 
 /* Makes a CALL in the GPU's context that is as good as done if the driver is gone. */
-oa_status oa_cuda_finish_with(const struct oa_gpu *self, const char *name,
-                              CUresult (*call)(const struct oa_cuda_calls *calls, void *object),
-                              void *object, struct oa_complaint *complaint);
+static inline oa_status oa_cuda_finish_with(const struct oa_gpu *self, const char *name,
+                                            CUresult (*call)(const struct oa_cuda_calls *calls,
+                                                             void *object),
+                                            void *object, struct oa_complaint *complaint)
+{
+    const struct oa_cuda_gpu *gpu = oa_cuda_gpu(self);
+    /* Relaxed: see oa_cuda_enter. */
+    CUresult result =
+        gpu->calls->cuCtxPushCurrent(atomic_load_explicit(&gpu->context, memory_order_relaxed));
+    if (result == CUDA_SUCCESS) {
+        result = call(gpu->calls, object);
+        oa_cuda_leave(gpu);
+    } else {
+        name = "cuCtxPushCurrent";
+    }
+    return oa_cuda_is_gone(result) ? OA_OK : oa_cuda_check(gpu->calls, name, result, complaint);
+}
 
 #endif

@@ -1,12 +1,12 @@
 /* A GPU of the HSA runtime, for the code that calls the runtime itself. */
-#ifndef OA_GPU_HSA_DRIVER_H
-#define OA_GPU_HSA_DRIVER_H
+#ifndef OA_GPU_HSA_CALLS_H
+#define OA_GPU_HSA_CALLS_H
 
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>
 
 #include "gpu/calls.h"
-#include "gpu/gpu.h"
+#include "gpu/types.h"
 
 /* clang-format off */
 #define OA_HSA_CALLS(each)                                                                         \
