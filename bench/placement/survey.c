@@ -1,11 +1,13 @@
-/* Asks OpenMP for each kind of memory from socket 1 of the test VM, touches it from socket 0, and
- * prints where the kernel says that the pages are. It uses only omp.h, so it runs on any runtime.
- */
+/* Asks for each kind of memory from socket 1 of the test VM, touches it from socket 0, and prints
+ * where the kernel says that the pages are. It uses only omp.h, so it runs on any runtime.
+ *
+ * With the argument "malloc" it calls that, and makes only the request that a second one names. */
 #include <omp.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -17,19 +19,27 @@ struct request {
     const char *name;
     omp_memspace_handle_t space;
     size_t size;
-    omp_alloctrait_t trait; /* beside null_fb, if it has a key */
+    omp_alloctrait_t trait; /* beside the fallback, if it has a key */
+    bool may_miss;          /* default_mem_fb, and not null_fb */
 };
 
 static const struct request requests[] = {
-    {"high_bw, 32 MiB", omp_high_bw_mem_space, 32 * MIB, {0}},
-    {"high_bw, 64 B", omp_high_bw_mem_space, 64, {0}},
-    {"high_bw, 200 MiB", omp_high_bw_mem_space, 200 * MIB, {0}},
-    {"high_bw, pinned", omp_high_bw_mem_space, 4 * MIB, {omp_atk_pinned, omp_atv_true}},
-    {"large_cap", omp_large_cap_mem_space, 32 * MIB, {0}},
-    {"low_lat", omp_low_lat_mem_space, 32 * MIB, {0}},
-    {"nearest", omp_default_mem_space, 32 * MIB, {omp_atk_partition, omp_atv_nearest}},
-    {"blocked", omp_default_mem_space, 32 * MIB, {omp_atk_partition, omp_atv_blocked}},
-    {"interleaved", omp_default_mem_space, 32 * MIB, {omp_atk_partition, omp_atv_interleaved}},
+    {"prefer high_bw", omp_high_bw_mem_space, 32 * MIB, {0}, true},
+    {"prefer 300 MiB", omp_high_bw_mem_space, 300 * MIB, {0}, true},
+    {"prefer large_cap", omp_large_cap_mem_space, 32 * MIB, {0}, true},
+    {"high_bw, 32 MiB", omp_high_bw_mem_space, 32 * MIB, {0}, false},
+    {"high_bw, 64 B", omp_high_bw_mem_space, 64, {0}, false},
+    {"high_bw, 200 MiB", omp_high_bw_mem_space, 200 * MIB, {0}, false},
+    {"high_bw, pinned", omp_high_bw_mem_space, 4 * MIB, {omp_atk_pinned, omp_atv_true}, false},
+    {"large_cap", omp_large_cap_mem_space, 32 * MIB, {0}, false},
+    {"low_lat", omp_low_lat_mem_space, 32 * MIB, {0}, false},
+    {"nearest", omp_default_mem_space, 32 * MIB, {omp_atk_partition, omp_atv_nearest}, false},
+    {"blocked", omp_default_mem_space, 32 * MIB, {omp_atk_partition, omp_atv_blocked}, false},
+    {"interleaved",
+     omp_default_mem_space,
+     32 * MIB,
+     {omp_atk_partition, omp_atv_interleaved},
+     false},
 };
 
 static void move_to(int cpu)
@@ -56,15 +66,19 @@ static void print_nodes(char *block, size_t size)
             printf(" %.0f%% on %d", 100.0 * (double)pages[node] / (double)total, node);
 }
 
-static void survey(const struct request *request)
+static void survey(const struct request *request, bool uses_malloc)
 {
-    omp_alloctrait_t traits[] = {{omp_atk_fallback, omp_atv_null_fb}, request->trait};
+    omp_alloctrait_t traits[] = {
+        {omp_atk_fallback, request->may_miss ? omp_atv_default_mem_fb : omp_atv_null_fb},
+        request->trait};
     /* Lets the runtime start while it can still see every CPU. */
     (void)omp_get_max_threads();
     move_to(SOCKET_1_CPU);
     omp_allocator_handle_t allocator =
-        omp_init_allocator(request->space, request->trait.key ? 2 : 1, traits);
-    char *block = allocator ? omp_alloc(request->size, allocator) : NULL;
+        uses_malloc ? 0 : omp_init_allocator(request->space, request->trait.key ? 2 : 1, traits);
+    char *block = uses_malloc ? malloc(request->size)
+                  : allocator ? omp_alloc(request->size, allocator)
+                              : NULL;
     if (!block) {
         printf(allocator ? " NULL" : " no allocator");
         return;
@@ -78,17 +92,20 @@ static void survey(const struct request *request)
                    : ", not locked");
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    bool uses_malloc = argc == 3 && strcmp(argv[1], "malloc") == 0;
     setvbuf(stdout, NULL, _IONBF, 0);
     for (size_t i = 0; i < sizeof requests / sizeof *requests; i++) {
+        if (uses_malloc && strcmp(argv[2], requests[i].name) != 0)
+            continue;
         printf("%-18s", requests[i].name);
         int status;
         if (fork() == 0) {
-            survey(&requests[i]);
+            survey(&requests[i], uses_malloc);
             _exit(0);
         }
-        puts(wait(&status) > 0 && status == 0 ? "" : " crashed");
+        puts(wait(&status) > 0 && status == 0 ? "" : " killed");
     }
     return 0;
 }
