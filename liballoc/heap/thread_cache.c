@@ -61,7 +61,7 @@ static unsigned next_in_use(const struct oa_thread_cache *cache, unsigned from)
 }
 
 #define EACH_CLASS_IN_USE(size_class, cache)                                                       \
-    for (unsigned size_class = next_in_use(cache, 0); (size_class) != OA_NO_CLASS;                 \
+    for (unsigned(size_class) = next_in_use(cache, 0); (size_class) != OA_NO_CLASS;                \
          (size_class) = next_in_use(cache, (size_class) + 1))
 
 /* Returns up to COUNT of the newest blocks, whose links are still in the CPU's cache, to their

@@ -86,7 +86,8 @@ void oa_numa_keep_allowed_to_thread(struct oa_nodes *nodes)
 
 /* ---- Rules ---- */
 
-static bool bind(void *base, size_t size, int mode, const struct oa_nodes *nodes, unsigned flags)
+static bool set_policy(void *base, size_t size, int mode, const struct oa_nodes *nodes,
+                       unsigned flags)
 {
     return syscall(SYS_mbind, base, size, mode, nodes, OA_NODE_MASK_BITS, flags) == 0;
 }
@@ -94,7 +95,7 @@ static bool bind(void *base, size_t size, int mode, const struct oa_nodes *nodes
 static bool bind_to_one(void *base, size_t size, int mode, int node, unsigned flags)
 {
     struct oa_nodes one = oa_nodes_of_one(node);
-    return bind(base, size, mode, &one, flags);
+    return set_policy(base, size, mode, &one, flags);
 }
 
 /* For one node, MPOL_PREFERRED is the better mode: it passes over a full node, where
@@ -102,8 +103,8 @@ static bool bind_to_one(void *base, size_t size, int mode, int node, unsigned fl
 static bool apply(void *base, size_t size, struct oa_numa_rule rule, unsigned flags)
 {
     if (rule.nodes && oa_nodes_count(rule.nodes) > 1) {
-        if (bind(base, size, rule.interleaves ? MPOL_INTERLEAVE : MODE_PREFERRED_MANY, rule.nodes,
-                 flags))
+        if (set_policy(base, size, rule.interleaves ? MPOL_INTERLEAVE : MODE_PREFERRED_MANY,
+                       rule.nodes, flags))
             return true;
         if (errno != EINVAL || rule.interleaves)
             return false;
@@ -125,7 +126,7 @@ bool oa_numa_check_rule(void *base, size_t size, struct oa_numa_rule rule)
 
 void oa_numa_forget_policy(void *base, size_t size)
 {
-    bind(base, size, MPOL_DEFAULT, NULL, 0);
+    set_policy(base, size, MPOL_DEFAULT, NULL, 0);
 }
 
 bool oa_numa_policy_nodes(void *address, struct oa_nodes *nodes)

@@ -61,10 +61,13 @@ CASE(a_scratch_array_is_reused)
 CASE(what_does_not_fit_goes_to_the_sockets_dram_and_is_counted, .launcher = ON_SOCKET_0)
 {
     size_t size = 140 * MIB;
+    /* This also takes back the free pages that earlier cases have left in other CPUs' lists. */
+    write_file("/proc/sys/vm/compact_memory", "1");
     oa_start_counting();
     void *block = touch(oa_alloc(size, oa_high_bw_mem_alloc), size);
     size_t missed = bytes_on(DRAM(0), block, size);
-    CHECK(bytes_on(HBM(0), block, size) == size - missed && missed < size * 3 / 10);
+    CHECK(bytes_on(HBM(0), block, size) == size - missed);
+    CHECK(missed < size * 3 / 10);
     for (int look = 0; look < 3; look++) {
         uint64_t counted = counter(OA_COUNTER_FALLBACK_BYTES);
         CHECK(counter(OA_COUNTER_FALLBACKS) == 1);

@@ -91,4 +91,5 @@ CASE(locked_memory_is_copied_directly_until_its_last_unlock)
     CHECK(driver()->live("registration") == 0);
     llvm_omp_target_unlock_mem(host, 0);
     EXPECT_MESSAGE("was not pinned");
+    free(host);
 }
