@@ -13,7 +13,7 @@ EXTRA_PROGRAMS =
 CLEANFILES =
 INSTALL_HOOKS =
 UNINSTALL_HOOKS =
-EXTRA_DIST = README.md docs scripts
+EXTRA_DIST = README.md CHANGELOG.md docs scripts
 
 include liballoc/local.mk
 include offload/local.mk
