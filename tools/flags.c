@@ -1,4 +1,4 @@
-/* ompalloc flags: what clang 22 and flang 22 need to build a program with target regions.
+/* ompalloc flags: what clang 22 needs to build a program with target regions.
  *
  * Each flag is one word that occurs once, because CMake drops a word that has come before. */
 #include <ctype.h>
@@ -17,11 +17,10 @@
 #include "libraries.h"
 
 static const char usage[] =
-    "Usage: ompalloc flags [--fortran] [--compile] ARCH...\n"
+    "Usage: ompalloc flags [--compile] ARCH...\n"
     "Prints the flags that compile and link an OpenMP program with target regions:\n"
     "\n"
     "  clang-22 -O2 program.c $(ompalloc flags sm_90)\n"
-    "  flang-22 -O2 program.f90 $(ompalloc flags --fortran host)\n"
     "\n"
     "ARCH is one of these. Several GPUs may be given if they are of one vendor.\n"
     "  sm_70 or later    NVIDIA's GPUs, such as sm_90\n"
@@ -29,18 +28,17 @@ static const char usage[] =
     "  host              host devices: the CPU, with memory of its own\n"
     "  native            this machine's GPUs, or host if it has none\n"
     "\n"
-    "  --fortran         for flang 22, and not for clang 22\n"
     "  --compile         leave out what only the linker needs\n";
 
 enum { MOST_ARCHES = 32 };
 
 static const struct vendor {
     const char *pattern;
-    const char *folder; /* of its libompdevice.a, and for a GPU its triple */
+    const char *triple; /* also the folder of its libompdevice.a; NULL for host devices */
 } vendors[] = {
     {"^sm_([7-9]|1[0-9])[0-9][af]?$", "nvptx64-nvidia-cuda"},
     {"^gfx(9|1[0-9])[0-9][0-9a-f](:(xnack|sramecc)[-+])*$", "amdgcn-amd-amdhsa"},
-    {"^host$", "host"},
+    {"^host$", NULL},
 };
 static const struct vendor *const amd = &vendors[1], *const host = &vendors[2];
 
@@ -48,7 +46,7 @@ struct choice {
     const struct vendor *vendor;
     const char *arches[MOST_ARCHES];
     size_t count;
-    bool is_fortran, only_compiles;
+    bool only_compiles;
 };
 
 /* ---- Choosing ---- */
@@ -152,19 +150,19 @@ static void find_mathematics(char path[static PATH_MAX])
     }
 }
 
-/* clang's regions need nothing of ours in a host device's image. */
-static bool needs_device_runtime(const struct choice *choice)
-{
-    return choice->vendor != host || choice->is_fortran;
-}
-
-static bool find_paths(const struct choice *choice, struct paths *paths)
+static bool find_device_libraries(const struct vendor *vendor, struct paths *paths)
 {
     char archive[64];
-    (void)snprintf(archive, sizeof archive, "ompalloc/%s/libompdevice.a", choice->vendor->folder);
-    if (choice->vendor == amd)
+    (void)snprintf(archive, sizeof archive, "ompalloc/%s/libompdevice.a", vendor->triple);
+    if (vendor == amd)
         find_mathematics(paths->mathematics);
-    return (!needs_device_runtime(choice) || find_folder(archive, paths->device)) &&
+    return find_folder(archive, paths->device);
+}
+
+/* A host device's image needs nothing of ours. */
+static bool find_paths(const struct choice *choice, struct paths *paths)
+{
+    return (choice->vendor == host || find_device_libraries(choice->vendor, paths)) &&
            find_folder(OFFLOAD_LIBRARY, paths->offload) &&
            find_folder(MAIN_LIBRARY, paths->library);
 }
@@ -185,14 +183,10 @@ static void print_path(const char *path)
 }
 
 /* One argument for the linker, or with a TRIPLE for that device's. ccache would move -Wl out of the
- * stretch in which clang does not warn. flang has nothing else, but -Wl splits at commas. */
-static void print_for_linker(const struct choice *choice, const char *triple, const char *option,
-                             const char *path)
+ * stretch in which clang does not warn. */
+static void print_for_linker(const char *triple, const char *option, const char *path)
 {
-    (void)fputs(!choice->is_fortran ? " --for-linker="
-                : strchr(path, ',') ? " -Xlinker "
-                                    : " -Wl,",
-                stdout);
+    (void)fputs(" --for-linker=", stdout);
     if (triple)
         printf("--device-linker=%s=", triple);
     (void)fputs(option, stdout);
@@ -208,9 +202,8 @@ static void print_compiler_flags(const struct choice *choice, const char *triple
         printf(" -fopenmp-targets=%s", triple);
         return;
     }
-    if (!choice->is_fortran)
-        (void)fputs(" -foffload-lto", stdout);
-    /* The compilers want a part of ROCm's device libraries for each GPU, which older ones lack, so
+    (void)fputs(" -foffload-lto", stdout);
+    /* The compiler wants a part of ROCm's device libraries for each GPU, which older ones lack, so
      * the link takes the one part that programs need. ROCm before 6.3 refuses version 6. */
     if (choice->vendor == amd)
         (void)fputs(" -nogpulib -mcode-object-version=5", stdout);
@@ -221,18 +214,17 @@ static void print_compiler_flags(const struct choice *choice, const char *triple
 static void print_device_libraries(const struct choice *choice, const char *triple,
                                    const struct paths *paths)
 {
-    print_for_linker(choice, triple, "-L", paths->device);
-    /* For NVIDIA the compiler asks for it. */
-    if (choice->vendor == amd || choice->vendor == host)
-        print_for_linker(choice, triple, "-lompdevice", "");
+    print_for_linker(triple, "-L", paths->device);
+    /* For NVIDIA the compiler asks for the archive itself. */
     if (choice->vendor != amd)
         return;
+    print_for_linker(triple, "-lompdevice", "");
     if (*paths->mathematics) {
-        print_for_linker(choice, triple, "--start-lib", "");
-        print_for_linker(choice, triple, "", paths->mathematics);
-        print_for_linker(choice, triple, "--end-lib", "");
+        print_for_linker(triple, "--start-lib", "");
+        print_for_linker(triple, "", paths->mathematics);
+        print_for_linker(triple, "--end-lib", "");
     } else {
-        print_for_linker(choice, triple, "--error-handling-script=", paths->device);
+        print_for_linker(triple, "--error-handling-script=", paths->device);
         (void)fputs("/explain-undefined", stdout);
     }
 }
@@ -241,22 +233,20 @@ static void print_linker_flags(const struct choice *choice, const char *triple,
                                const struct paths *paths)
 {
     /* With -c, the compiler would warn of each. */
-    (void)fputs(choice->is_fortran ? " -Qunused-arguments" : " --start-no-unused-arguments",
-                stdout);
-    if (needs_device_runtime(choice))
+    (void)fputs(" --start-no-unused-arguments", stdout);
+    if (choice->vendor != host)
         print_device_libraries(choice, triple, paths);
     const char *const folders[] = {paths->offload, paths->library};
     for (size_t i = 0; i < OA_COUNT(folders); i++) {
         (void)fputs(" -L", stdout);
         print_path(folders[i]);
-        print_for_linker(choice, NULL, "-rpath=", folders[i]);
+        print_for_linker(NULL, "-rpath=", folders[i]);
     }
     /* It must stay ahead of the OpenMP runtime, although no object may ask for its symbols. */
     const char *const ahead[] = {"--push-state", "--no-as-needed", "-lompalloc", "--pop-state"};
     for (size_t i = 0; i < OA_COUNT(ahead); i++)
-        print_for_linker(choice, NULL, ahead[i], "");
-    if (!choice->is_fortran)
-        (void)fputs(" --end-no-unused-arguments", stdout);
+        print_for_linker(NULL, ahead[i], "");
+    (void)fputs(" --end-no-unused-arguments", stdout);
 }
 
 static int print_flags(const struct choice *choice)
@@ -267,7 +257,7 @@ static int print_flags(const struct choice *choice)
     if (uname(&system) != 0 || !find_paths(choice, &paths))
         return EXIT_FAILURE;
     (void)snprintf(host_triple, sizeof host_triple, "%s-pc-linux-gnu", system.machine);
-    const char *triple = choice->vendor == host ? host_triple : choice->vendor->folder;
+    const char *triple = choice->vendor == host ? host_triple : choice->vendor->triple;
     print_compiler_flags(choice, triple);
     if (!choice->only_compiles)
         print_linker_flags(choice, triple, &paths);
@@ -276,15 +266,13 @@ static int print_flags(const struct choice *choice)
 
 int command_flags(int argc, char **argv)
 {
-    static const struct option options[] = {{"help", no_argument, NULL, 'h'},
-                                            {"fortran", no_argument, NULL, 'f'},
-                                            {"compile", no_argument, NULL, 'c'},
-                                            {0}};
+    static const struct option options[] = {
+        {"help", no_argument, NULL, 'h'}, {"compile", no_argument, NULL, 'c'}, {0}};
     struct choice choice = {0};
     for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        if (option != 'f' && option != 'c')
+        if (option != 'c')
             return option == 'h' ? fputs(usage, stdout) < 0 : refuse_option(option, argv);
-        *(option == 'f' ? &choice.is_fortran : &choice.only_compiles) = true;
+        choice.only_compiles = true;
     }
     for (int i = optind; i < argc; i++)
         for (char *rest = argv[i], *word; (word = strsep(&rest, ",; \t\r\n"));)
