@@ -240,7 +240,8 @@ static void print_linker_flags(const struct choice *choice, const char *triple,
     for (size_t i = 0; i < OA_COUNT(folders); i++) {
         (void)fputs(" -L", stdout);
         print_path(folders[i]);
-        print_for_linker(NULL, "-rpath=", folders[i]);
+        /* The same as -rpath, which clang would also pass to a host device's link, and fail. */
+        print_for_linker(NULL, "-R", folders[i]);
     }
     /* It must stay ahead of the OpenMP runtime, although no object may ask for its symbols. */
     const char *const ahead[] = {"--push-state", "--no-as-needed", "-lompalloc", "--pop-state"};
