@@ -1,7 +1,6 @@
 #include "machine/room.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/bits.h"
-#include "base/cancellation.h"
 #include "machine/cgroup.h"
 #include "machine/numa.h"
 #include "machine/system.h"
@@ -31,31 +29,6 @@ static bool take(atomic_size_t *allowance, size_t amount)
                                                   memory_order_relaxed, memory_order_relaxed))
         continue;
     return left >= amount;
-}
-
-/* For files of any length, without malloc. VISIT gets the start of each line. */
-static bool read_lines(const char *path, void (*visit)(const char *line, void *context),
-                       void *context)
-{
-    char chunk[2048], line[128];
-    size_t kept = 0;
-    int cancellation = oa_cancellation_pause();
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    for (ssize_t length; file >= 0 && (length = read(file, chunk, sizeof chunk)) > 0;) {
-        for (ssize_t i = 0; i < length; i++) {
-            if (chunk[i] == '\n') {
-                line[kept] = '\0';
-                kept = 0;
-                visit(line, context);
-            } else if (kept < sizeof line - 1) {
-                line[kept++] = chunk[i];
-            }
-        }
-    }
-    if (file >= 0)
-        close(file);
-    oa_cancellation_resume(cancellation);
-    return file >= 0;
 }
 
 /* ---- Nodes ---- */
@@ -108,7 +81,7 @@ static size_t kept_on(int node)
     static atomic_bool is_read;
     if (!atomic_load_explicit(&is_read, memory_order_relaxed))
         atomic_store_explicit(
-            &is_read, read_lines("/proc/zoneinfo", read_zone_line, &(struct zone_reader){0}),
+            &is_read, oa_read_lines("/proc/zoneinfo", read_zone_line, &(struct zone_reader){0}),
             memory_order_relaxed);
     return atomic_load_explicit(&kept_pages[node], memory_order_relaxed) * oa_page_size();
 }
@@ -214,7 +187,7 @@ bool oa_may_add_mappings(size_t count)
                                     ? oa_number_after(text, "")
                                     : USUAL_LIMIT;
     size_t left =
-        read_lines("/proc/self/maps", count_line, &present) ? less(limit / 2, present) : 0;
+        oa_read_lines("/proc/self/maps", count_line, &present) ? less(limit / 2, present) : 0;
     atomic_store_explicit(&spare, left, memory_order_relaxed);
     atomic_store_explicit(&to_refuse, left < BATCH ? BATCH : 0, memory_order_relaxed);
     return take(&spare, count);

@@ -179,6 +179,29 @@ bool oa_read_file(const char *path, char *text, size_t size)
     return length > 0;
 }
 
+bool oa_read_lines(const char *path, void (*visit)(const char *line, void *context), void *context)
+{
+    char chunk[2048], line[128];
+    size_t kept = 0;
+    int cancellation = oa_cancellation_pause();
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    for (ssize_t length; file >= 0 && (length = read(file, chunk, sizeof chunk)) > 0;) {
+        for (ssize_t i = 0; i < length; i++) {
+            if (chunk[i] == '\n') {
+                line[kept] = '\0';
+                kept = 0;
+                visit(line, context);
+            } else if (kept < sizeof line - 1) {
+                line[kept++] = chunk[i];
+            }
+        }
+    }
+    if (file >= 0)
+        close(file);
+    oa_cancellation_resume(cancellation);
+    return file >= 0;
+}
+
 size_t oa_number_after(const char *text, const char *name)
 {
     const char *field = strstr(text, name);

@@ -49,6 +49,9 @@ const volatile int *oa_cpu_location(void);
 /* Reads the start of a file in /proc or /sys as a string, without malloc. False if it is empty. */
 bool oa_read_file(const char *path, char *text, size_t size);
 
+/* For files of any length, without malloc. VISIT gets the start of each line. */
+bool oa_read_lines(const char *path, void (*visit)(const char *line, void *context), void *context);
+
 /* The decimal number that follows NAME in such a file, or zero. */
 size_t oa_number_after(const char *text, const char *name);
 

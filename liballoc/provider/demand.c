@@ -281,13 +281,14 @@ static oa_status run(struct job *job)
 /* False if it is worth another try with a turn alone. */
 static bool run_in_turn(struct job *job, bool alone, oa_status *status)
 {
-    int turn = oa_turn_begin(alone);
+    struct oa_turn turn = oa_turn_begin(alone);
     size_t room = oa_machine_room(job->lacking, !is_placed(job));
-    job->margin = alone ? 0 : CLOSE_TO_THE_LIMIT;
+    /* Without the turn, every other CPU may be taking a step too. */
+    job->margin = !alone ? CLOSE_TO_THE_LIMIT : turn.is_held ? 0 : oa_cpu_count() * STEP;
     bool is_decided = true;
-    if (room < job->lacking || !nodes_have_room(job))
+    if (room < job->lacking + (alone ? job->margin : 0) || !nodes_have_room(job))
         *status = lack_of_memory(job);
-    else if (room - job->lacking < job->margin)
+    else if (!alone && room - job->lacking < job->margin)
         is_decided = false;
     else
         is_decided = (*status = run(job)) == OA_OK || *status == OA_BINDING_REFUSED;

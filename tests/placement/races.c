@@ -1,5 +1,7 @@
 /* Requests that compete for the last memory get a block or a refusal, and one of them gets a
  * block. */
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -68,6 +70,29 @@ CASE(nor_are_threads_that_pin, .prepare = confine_to_100_mib)
     run_threads(8, ask_for_pinned_memory);
     CHECK(pinned_blocks == 2);
     EXPECT_MESSAGE("cgroup");
+}
+
+/* Thread 0 plays another rank that has the turn, and is slow to fault its block in. */
+static void wait_for_a_slow_rank(int self)
+{
+    if (self == 0)
+        CHECK(flock(open("/proc/meminfo", O_RDONLY), LOCK_EX) == 0);
+    wait_for_threads();
+    if (self != 0) {
+        pinned_blocks += omp_alloc(8 * MIB, MAKE(PINNED, OR_NULL)) != NULL;
+        return;
+    }
+    for (int second = 0; second < 8; second++) {
+        occupy(DRAM(0), 4 * MIB);
+        sleep(1);
+        CHECK(pinned_blocks == 0);
+    }
+}
+
+CASE(a_request_waits_for_a_slow_rank_but_not_for_a_stopped_one)
+{
+    run_threads(2, wait_for_a_slow_rank);
+    CHECK(pinned_blocks == 1);
 }
 
 CASE(a_refusal_at_the_lock_limit_faults_nothing_in, .prepare = forbid_huge_pages)
