@@ -24,7 +24,8 @@ static bool contains(const struct range *range, const void *address)
     return (uintptr_t)address - range->start < range->size;
 }
 
-/* It is empty unless the library is loaded. */
+/* Of the library's code, and empty unless it is loaded. The loader's own data may lie megabytes
+ * further on, with other libraries in the gap. */
 static struct range range_of(const char *soname)
 {
     struct oa_object library;
@@ -33,7 +34,7 @@ static struct range range_of(const char *soname)
     uintptr_t start = UINTPTR_MAX, end = 0;
     for (size_t i = 0; i < library.segment_count; i++) {
         const ElfW(Phdr) *segment = &library.segments[i];
-        if (segment->p_type == PT_LOAD) {
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X) {
             start = oa_min(start, segment->p_vaddr);
             end = oa_max(end, segment->p_vaddr + segment->p_memsz);
         }
