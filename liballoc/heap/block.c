@@ -125,7 +125,7 @@ static oa_status take_link(struct oa_heap *heap, unsigned size_class, enum oa_ef
     return central ? oa_central_take(central, size_class, effort, &count, link) : OA_OUT_OF_MEMORY;
 }
 
-static void empty_if_covered(struct oa_thread_cache *cache, const void *relief)
+static void empty_if_covered(struct oa_thread_cache *cache, void *relief)
 {
     if (!relief || oa_relief_covers(relief, cache->heap->backend->provider))
         oa_thread_cache_empty(cache);
@@ -133,7 +133,7 @@ static void empty_if_covered(struct oa_thread_cache *cache, const void *relief)
 
 static void empty_caches(const struct oa_relief *relief)
 {
-    oa_threads_each_cache(empty_if_covered, relief);
+    oa_threads_each_cache(empty_if_covered, (void *)relief);
 }
 
 static oa_status alloc_in_slab(struct oa_heap *heap, unsigned size_class, size_t size,
@@ -297,15 +297,15 @@ bool oa_block_set_live(const struct oa_block *block, bool live)
 
 bool oa_block_own_pages(struct oa_block *block)
 {
-    if (oa_block_is_in_slab(block) && block->extent->block_size > OA_SMALL_MAX + OA_CACHE_LINE) {
+    if (oa_block_is_in_slab(block) && oa_is_medium(block->extent->block_size)) {
         oa_large_from_slab(block->extent, block->info);
         oa_large_describe(block->extent, block);
     }
     return !oa_block_is_in_slab(block);
 }
 
-size_t oa_blocks_trim(void)
+void oa_blocks_trim(void)
 {
     empty_caches(NULL);
-    return oa_page_heaps_purge();
+    oa_page_heaps_purge();
 }

@@ -61,7 +61,7 @@ bool oa_block_own_pages(struct oa_block *block);
 bool oa_block_charge(struct oa_heap *heap, size_t bytes);
 void oa_block_refund(struct oa_heap *heap, size_t bytes);
 
-/* Gives all cached blocks and retained memory back to the providers, and returns how many bytes. */
-size_t oa_blocks_trim(void);
+/* Gives all cached blocks and retained memory back to the providers. */
+void oa_blocks_trim(void);
 
 #endif

@@ -213,21 +213,19 @@ void oa_page_heap_unlock(struct oa_page_heap *page_heap)
     restore_bounds(provider, has_grown ? page_heap : NULL);
 }
 
-size_t oa_page_heaps_purge_if(oa_provider_test *test, const void *context)
+void oa_page_heaps_purge_if(oa_provider_test *test, const void *context)
 {
-    size_t purged = 0;
     oa_lock(&oa_page_heap_list_lock);
     OA_LIST_EACH (link, &oa_page_heap_list) {
         struct oa_page_heap *page_heap = OA_ITEM(link, struct oa_page_heap, link);
         if (!test || test(page_heap->provider, context))
-            purged += purge(page_heap, SIZE_MAX);
+            purge(page_heap, SIZE_MAX);
     }
     oa_unlock(&oa_page_heap_list_lock);
-    return purged;
 }
 
-size_t oa_page_heaps_purge(void)
+void oa_page_heaps_purge(void)
 {
     store(&totals.waste, 0);
-    return oa_page_heaps_purge_if(NULL, NULL);
+    oa_page_heaps_purge_if(NULL, NULL);
 }

@@ -44,9 +44,8 @@ void oa_retention_forget(struct oa_page_heap *page_heap);
 
 typedef bool oa_provider_test(const struct oa_provider *provider, const void *context);
 
-/* Purges every page heap, or those whose provider passes the test. Both give the bytes that went
- * back. */
-size_t oa_page_heaps_purge(void);
-size_t oa_page_heaps_purge_if(oa_provider_test *test, const void *context);
+/* Purges every page heap, or those whose provider passes the test. */
+void oa_page_heaps_purge(void);
+void oa_page_heaps_purge_if(oa_provider_test *test, const void *context);
 
 #endif

@@ -48,6 +48,12 @@ OA_INLINE size_t oa_class_size(unsigned size_class)
     return oa_private_class_sizes[size_class];
 }
 
+/* Such a block has a slab to itself. The largest small class is staggered, and so a line longer. */
+static inline bool oa_is_medium(size_t block_size)
+{
+    return block_size > OA_SMALL_MAX + OA_CACHE_LINE;
+}
+
 /* LAST_BYTE is below OA_SMALL_MAX. */
 OA_INLINE size_t oa_bin_offset_for(size_t last_byte)
 {
@@ -72,11 +78,8 @@ static inline unsigned oa_staggered_class(size_t last_byte)
 /* LAST_BYTE is at least OA_SMALL_MAX, and below OA_MEDIUM_MAX. */
 OA_INLINE size_t oa_medium_bin_offset_for(size_t last_byte)
 {
-    last_byte -= OA_CACHE_LINE;
-    OA_ASSUME(last_byte >= OA_UNSTAGGERED_MAX);
-    return (size_t)(oa_natural_class(last_byte) - OA_NATURAL_CLASS_OF_4_KIB +
-                    OA_FIRST_STAGGERED_CLASS) *
-           OA_BIN_BYTES;
+    OA_ASSUME(last_byte - OA_CACHE_LINE > OA_UNSTAGGERED_MAX);
+    return (size_t)oa_staggered_class(last_byte) * OA_BIN_BYTES;
 }
 
 /* The class for a request, or OA_NO_CLASS. Staggered classes are used below STAGGERED_LIMIT. */

@@ -15,7 +15,7 @@ static size_t words_for(size_t bits)
 size_t oa_slab_size(unsigned size_class, unsigned existing, size_t page_size)
 {
     size_t block_size = oa_class_size(size_class);
-    if (existing == 0 || block_size > OA_SMALL_MAX + OA_CACHE_LINE)
+    if (existing == 0 || oa_is_medium(block_size))
         return oa_round_up(block_size, page_size);
     size_t target = (size_t)OA_MAP_PAGE << oa_min(existing, MOST_DOUBLINGS);
     target = oa_min(oa_min(target, SLAB_TARGET), OA_SLAB_USUAL_BLOCKS * block_size);

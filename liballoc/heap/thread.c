@@ -272,14 +272,14 @@ void oa_threads_stop_all(void)
     oa_threads_stop();
 }
 
-static void each_cache(oa_cache_action *action, const void *context)
+static void each_cache(oa_cache_action *action, void *context)
 {
     OA_LIST_EACH (link, &threads.live)
         OA_LIST_EACH (cache, &OA_ITEM(link, struct oa_thread, link)->caches)
             action(OA_ITEM(cache, struct oa_thread_cache, in_thread), context);
 }
 
-static void unbind(struct oa_thread_cache *cache, const void *unused)
+static void unbind(struct oa_thread_cache *cache, void *unused)
 {
     (void)unused;
     oa_index_unbind(cache);
@@ -305,23 +305,23 @@ void oa_threads_resume_all(bool in_child)
     oa_threads_unlock();
 }
 
-void oa_threads_each_cache(oa_cache_action *action, const void *context)
+void oa_threads_each_cache(oa_cache_action *action, void *context)
 {
     oa_threads_stop_all();
     each_cache(action, context);
     oa_threads_resume_all(false);
 }
 
-static void add_bytes(struct oa_thread_cache *cache, const void *place_of_sum)
+static void add_bytes(struct oa_thread_cache *cache, void *sum)
 {
     if (!cache->heap->backend->provider->unreachable)
-        **(size_t *const *)place_of_sum += oa_thread_cache_bytes(cache);
+        *(size_t *)sum += oa_thread_cache_bytes(cache);
 }
 
 size_t oa_threads_cached_bytes(void)
 {
-    size_t bytes = 0, *sum = &bytes;
-    oa_threads_each_cache(add_bytes, (const void *)&sum);
+    size_t bytes = 0;
+    oa_threads_each_cache(add_bytes, &bytes);
     return bytes;
 }
 

@@ -129,8 +129,8 @@ bool oa_threads_stop(void);
 void oa_threads_resume(void);
 
 /* Stops all threads, and calls ACTION for each of their caches. */
-typedef void oa_cache_action(struct oa_thread_cache *cache, const void *context);
-void oa_threads_each_cache(oa_cache_action *action, const void *context);
+typedef void oa_cache_action(struct oa_thread_cache *cache, void *context);
+void oa_threads_each_cache(oa_cache_action *action, void *context);
 
 /* The bytes in all threads' caches, of memory that the CPU reaches. */
 size_t oa_threads_cached_bytes(void);

@@ -103,8 +103,9 @@ void oa_thread_cache_shed(struct oa_thread_cache *cache, size_t least)
     size_t bytes = 0;
     for (unsigned size_class = OA_FIRST_STAGGERED_CLASS; size_class < OA_CLASS_COUNT; size_class++)
         bytes += count_in(cache, size_class) * oa_class_size(size_class);
-    for (unsigned size_class = OA_FIRST_STAGGERED_CLASS;
-         size_class < OA_CLASS_COUNT && bytes >= least; size_class++)
+    if (bytes < least)
+        return;
+    for (unsigned size_class = OA_FIRST_STAGGERED_CLASS; size_class < OA_CLASS_COUNT; size_class++)
         flush(cache, size_class, count_in(cache, size_class));
 }
 

@@ -284,9 +284,10 @@ static bool run_in_turn(struct job *job, bool alone, oa_status *status)
     struct oa_turn turn = oa_turn_begin(alone);
     size_t room = oa_machine_room(job->lacking, !is_placed(job));
     /* Without the turn, every other CPU may be taking a step too. */
-    job->margin = !alone ? CLOSE_TO_THE_LIMIT : turn.is_held ? 0 : oa_cpu_count() * STEP;
+    size_t for_others = alone && !turn.is_held ? oa_cpu_count() * STEP : 0;
+    job->margin = alone ? for_others : CLOSE_TO_THE_LIMIT;
     bool is_decided = true;
-    if (room < job->lacking + (alone ? job->margin : 0) || !nodes_have_room(job))
+    if (room < job->lacking + for_others || !nodes_have_room(job))
         *status = lack_of_memory(job);
     else if (!alone && room - job->lacking < job->margin)
         is_decided = false;

@@ -1,26 +1,7 @@
 /* Arrays and large blocks: where they start, what they cost, and how they grow. */
 #include <stdio.h>
-#include <sys/resource.h>
 
 #include "support/standalone.h"
-
-static long count_faults(void)
-{
-    struct rusage usage;
-    CHECK(getrusage(RUSAGE_SELF, &usage) == 0);
-    return usage.ru_minflt;
-}
-
-static size_t count_mappings(void)
-{
-    size_t count = 0;
-    FILE *maps = fopen("/proc/self/maps", "r");
-    CHECK(maps);
-    for (int character; (character = fgetc(maps)) != EOF;)
-        count += character == '\n';
-    fclose(maps);
-    return count;
-}
 
 /* A sanitizer's own memory would drown the figures. */
 #ifdef SANITIZED
@@ -109,7 +90,7 @@ CASE(a_wrong_use_of_huge_pages_is_named, .variable = "OMPALLOC_HUGE_PAGES=often"
 
 CASE(mappings_do_not_grow_with_the_blocks)
 {
-    size_t before = count_mappings();
+    long before = count_mappings();
     for (int i = 0; i < 2000; i++) {
         CHECK(oa_alloc(300 * KIB, oa_default_mem_alloc));
         CHECK(oa_alloc(2 * MIB + 1, oa_default_mem_alloc));
@@ -140,11 +121,11 @@ CASE(arrays_of_changing_sizes_come_to_reuse_their_pages, .variable = "OMPALLOC_H
     for (int round = 0; round < ROUNDS; round++) {
         size_t slot = random_below(&random, COUNT(arrays));
         size_t size = 2 * MIB + random_below(&random, 6 * MIB);
-        long before = count_faults();
+        long before = page_faults();
         oa_free(arrays[slot]);
         arrays[slot] = touch(oa_alloc(size, oa_default_mem_alloc), size);
         if (round >= ROUNDS / 2) {
-            faults += count_faults() - before;
+            faults += page_faults() - before;
             pages += (long)(size / (4 * KIB));
         }
     }

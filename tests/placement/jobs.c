@@ -5,7 +5,6 @@
 #include <linux/seccomp.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "support/case.h"
@@ -28,24 +27,6 @@ void join_job(const char *memory_limit)
     write_file("/sys/fs/cgroup/small/memory.max", memory_limit);
     write_file("/sys/fs/cgroup/small/memory.swap.max", "0");
     write_file("/sys/fs/cgroup/small/step/cgroup.procs", "0");
-}
-
-long page_faults(void)
-{
-    struct rusage usage;
-    CHECK(getrusage(RUSAGE_SELF, &usage) == 0);
-    return usage.ru_minflt + usage.ru_majflt;
-}
-
-long count_mappings(void)
-{
-    long lines = 0;
-    FILE *maps = fopen("/proc/self/maps", "r");
-    CHECK(maps);
-    for (int letter; (letter = getc_unlocked(maps)) != EOF;)
-        lines += letter == '\n';
-    CHECK(fclose(maps) == 0);
-    return lines;
 }
 
 void forbid_huge_pages(void)

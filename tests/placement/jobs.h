@@ -9,11 +9,6 @@ void join_cpuset(const char *cpus, const char *nodes);
  * no swap. */
 void join_job(const char *memory_limit);
 
-/* The page faults of the process so far. */
-long page_faults(void);
-
-long count_mappings(void);
-
 void forbid_huge_pages(void);
 
 /* The call fails with ERROR whenever its third argument is THIRD. */

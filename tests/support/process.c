@@ -58,6 +58,24 @@ size_t locked_bytes(void)
     return status_bytes("VmLck:");
 }
 
+long page_faults(void)
+{
+    struct rusage usage;
+    CHECK(getrusage(RUSAGE_SELF, &usage) == 0);
+    return usage.ru_minflt + usage.ru_majflt;
+}
+
+long count_mappings(void)
+{
+    long lines = 0;
+    FILE *maps = fopen("/proc/self/maps", "r");
+    CHECK(maps);
+    for (int letter; (letter = getc_unlocked(maps)) != EOF;)
+        lines += letter == '\n';
+    CHECK(fclose(maps) == 0);
+    return lines;
+}
+
 void expect_growth_at(const char *file, int line, size_t before, size_t limit)
 {
     size_t now = resident_bytes();

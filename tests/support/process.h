@@ -9,6 +9,11 @@
 size_t resident_bytes(void);
 size_t locked_bytes(void);
 
+/* The page faults of the process so far. */
+long page_faults(void);
+
+long count_mappings(void);
+
 /* Resident memory is at most `limit` above `before`. A sanitizer's or an emulator's own memory
  * would drown the figure, so it is measured only without them. */
 #define EXPECT_GROWTH_WITHIN(before, limit) expect_growth_at(__FILE__, __LINE__, before, limit)
