@@ -45,6 +45,7 @@ struct record {
  * taken before any mapping's lock. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct oa_list records = OA_LIST_INITIALIZER(records);
+static int loads_running;
 
 _Atomic uint64_t oa_binaries_edition;
 atomic_bool oa_shares_memory;
@@ -60,11 +61,21 @@ static void new_edition(void)
     atomic_store_explicit(&oa_binaries_edition, edition() + 1, memory_order_relaxed);
 }
 
+static void let_go_for_a_millisecond(void)
+{
+    pthread_mutex_unlock(&lock);
+    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    pthread_mutex_lock(&lock);
+}
+
 /* ---- Forking ---- */
 
+/* A child that is forked in the middle of a dlopen cannot use the loader. */
 static void before_fork(void)
 {
     pthread_mutex_lock(&lock);
+    for (int waited = 0; loads_running > 0 && waited < PATIENCE_MILLISECONDS; waited++)
+        let_go_for_a_millisecond();
     for (int i = 0; i < oa_target_count(); i++)
         oa_table_freeze(oa_targets[i].table);
 }
@@ -78,6 +89,7 @@ static void in_parent(void)
 
 static void in_child(void)
 {
+    loads_running = 0;
     in_parent();
     for (int i = 0; i < oa_target_count(); i++)
         oa_table_recover(oa_targets[i].table);
@@ -244,12 +256,12 @@ void oa_target_load_images(struct oa_target *target)
     pthread_mutex_lock(&lock);
     for (struct record *record; (record = first_unloaded(number));) {
         if (record->on[number].state == NOT_LOADED || waited++ >= PATIENCE_MILLISECONDS) {
+            loads_running++;
             load_image(target, record);
-            continue;
+            loads_running--;
+        } else {
+            let_go_for_a_millisecond();
         }
-        pthread_mutex_unlock(&lock);
-        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-        pthread_mutex_lock(&lock);
     }
     /* Release: see oa_target_prepare. */
     atomic_store_explicit(&target->edition, edition(), memory_order_release);
