@@ -6,24 +6,7 @@
 #include <string.h>
 
 #include "observe/variables.h"
-#include "offload/base/records.h"
 #include "offload/map/strided.h"
-
-/* How many attached pointers end at or below ADDRESS. */
-static size_t attachments_before(const struct oa_attachments *attachments, uintptr_t address)
-{
-    size_t low = 0, high = attachments->count;
-    if (high > 0 && attachments->pointers[high - 1] + sizeof(void *) <= address)
-        return high;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (attachments->pointers[middle] + sizeof(void *) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
 
 /* ---- Data ---- */
 
@@ -42,13 +25,11 @@ static inline void copy_bytes(struct oa_queue *queue, uintptr_t shift, struct oa
 static void copy_range(struct oa_queue *queue, const struct oa_mapping *mapping,
                        struct oa_range range, bool to_device)
 {
-    const struct oa_attachments *attachments = mapping->attachments;
     uintptr_t shift = oa_mapping_shift(mapping);
-    for (size_t i = attachments ? attachments_before(attachments, range.begin) : 0;
-         attachments && i < attachments->count && attachments->pointers[i] < range.end; i++) {
-        copy_bytes(queue, shift, (struct oa_range){range.begin, attachments->pointers[i]},
-                   to_device);
-        range.begin = attachments->pointers[i] + sizeof(void *);
+    for (uintptr_t pointer; mapping->attachments &&
+                            (pointer = oa_attachments_next(mapping->attachments, range)) != 0;) {
+        copy_bytes(queue, shift, (struct oa_range){range.begin, pointer}, to_device);
+        range.begin = pointer + sizeof(void *);
     }
     copy_bytes(queue, shift, range, to_device);
 }
@@ -110,23 +91,6 @@ void oa_transfer_items(struct oa_construct *construct, const struct oa_use *use,
 
 /* ---- Pointers ---- */
 
-static void note_attachment(struct oa_mapping *mapping, uintptr_t pointer)
-{
-    struct oa_attachments *list = mapping->attachments;
-    size_t count = list ? list->count : 0, place = list ? attachments_before(list, pointer) : 0;
-    if (place < count && list->pointers[place] == pointer)
-        return;
-    if (!list || count == list->capacity) {
-        size_t capacity = 2 * count + 6;
-        list = oa_records_require(list, sizeof *list + capacity * sizeof *list->pointers);
-        list->capacity = capacity;
-        mapping->attachments = list;
-    }
-    memmove(&list->pointers[place + 1], &list->pointers[place], (count - place) * sizeof pointer);
-    list->pointers[place] = pointer;
-    list->count = count + 1;
-}
-
 void oa_transfer_pointer(struct oa_construct *construct, struct oa_item *pointer, uintptr_t shift)
 {
     const struct oa_item *pointee = oa_item_at(construct, pointer->partner);
@@ -148,7 +112,7 @@ void oa_transfer_pointers(struct oa_construct *construct, const struct oa_use *u
         const struct oa_item *pointee = oa_item_at(construct, item->partner);
         if (pointee->is_mapped &&
             (use->is_new || pointee->is_new || (item->type & OA_MAP_ALWAYS))) {
-            note_attachment(use->mapping, item->begin);
+            oa_attachments_add(&use->mapping->attachments, use->mapping->host, item->begin);
             oa_transfer_pointer(construct, item, item->shift);
         }
     }

@@ -13,6 +13,7 @@
 #include <stdatomic.h>
 
 #include "offload/base/report.h"
+#include "offload/table/attachments.h"
 #include "offload/table/table.h"
 
 enum oa_mapping_kind {
@@ -31,12 +32,6 @@ enum oa_count { OA_DYNAMIC_COUNT, OA_HOLD_COUNT, OA_COUNTS };
 
 /* A count that gets here stays here. */
 #define OA_FOREVER UINT32_MAX
-
-/* The attached pointers within one mapping, by host address, ascending. */
-struct oa_attachments {
-    size_t count, capacity;
-    uintptr_t pointers[];
-};
 
 struct oa_mapping {
     /* Constant once the entry has arrived. */
