@@ -30,8 +30,11 @@ offload_libomptarget_la_SOURCES = \
 	offload/abi/interop.h \
 	offload/abi/interop_properties.c \
 	offload/abi/memory.c \
+	offload/abi/nowait.c \
+	offload/abi/nowait.h \
 	offload/abi/process.c \
 	offload/abi/routine.h \
+	offload/base/clock.h \
 	offload/base/compiler.h \
 	offload/base/index.c \
 	offload/base/index.h \
@@ -76,6 +79,8 @@ offload_libomptarget_la_SOURCES = \
 	offload/map/strided.h \
 	offload/map/transfer.c \
 	offload/map/transfer.h \
+	offload/table/attachments.c \
+	offload/table/attachments.h \
 	offload/table/backoff.c \
 	offload/table/backoff.h \
 	offload/table/fixed.c \

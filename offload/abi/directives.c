@@ -1,9 +1,10 @@
-/* What clang's generated code calls. `nowait` and `depend` need nothing here: the compiler puts the
- * call in a task of libomp's. */
+/* What clang's generated code calls. For `nowait` and `depend`, it puts the call in a task of
+ * libomp's. */
 #include <inttypes.h>
 
 #include "offload/abi/choice.h"
 #include "offload/abi/foreign.h"
+#include "offload/abi/nowait.h"
 #include "offload/map/region.h"
 #include "offload/map/rules.h"
 
@@ -22,7 +23,9 @@ OA_PUBLIC int __tgt_target_kernel(const struct oa_location *location, int64_t de
         OA_FATAL("%s: cannot run the region: its arguments are of version %" PRIu32
                  ", and not of version %d, which clang 22 writes",
                  oa_show_location(location).text, region->version, OA_REGION_VERSION);
-    oa_region_run(target, location, marker, region);
+    bool nowait = region->flags & OA_REGION_NOWAIT;
+    if (!nowait || !target->device.gpu || !oa_nowait_run(target, location, marker, region))
+        oa_region_run(target, location, marker, region);
     return 0;
 }
 

@@ -85,3 +85,8 @@ void *oa_foreign_registry(const char *name, const void *binary, bool is_coming)
     atomic_fetch_add_explicit(&edition, 1, memory_order_relaxed);
     return library ? dlsym(library, name) : NULL;
 }
+
+void *oa_foreign_latest(const char *name)
+{
+    return dlsym(atomic_load_explicit(&latest_library, memory_order_relaxed), name);
+}

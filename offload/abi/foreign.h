@@ -21,6 +21,9 @@ void *oa_foreign_entry(const char *name, const void *caller);
 /* The same for the binary that is coming or going, so what was learnt of addresses is forgotten. */
 void *oa_foreign_registry(const char *name, const void *binary, bool is_coming);
 
+/* The function NAME of the library that a foreign binary has last registered with. */
+void *oa_foreign_latest(const char *name);
+
 /* Begins an entry point. The arguments after FUNCTION are its own. */
 #define OA_HAND_ON(function, ...)                                                                  \
     do {                                                                                           \

@@ -95,7 +95,7 @@ struct oa_stride {
 
 /* ---- Regions ---- */
 
-enum { OA_REGION_VERSION = 3 };
+enum { OA_REGION_VERSION = 3, OA_REGION_NOWAIT = 0x1 };
 
 struct oa_region_arguments {
     uint32_t version, count;

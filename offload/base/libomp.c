@@ -27,6 +27,12 @@ struct libomp {
                       int32_t count, struct oa_dependence *dependences, int32_t zero, void *null);
     void (*wait)(const struct oa_location *location, int32_t thread, int32_t count,
                  struct oa_dependence *dependences, int32_t zero, void *null, int32_t nowait);
+
+    /* These may be NULL. */
+    void **(*task_handle)(int32_t thread);
+    bool (*has_task_team)(int32_t thread);
+    int (*may_cancel)(void);
+    void (*make_serial)(void);
 };
 
 static const struct oa_location nowhere = {.text = ";unknown;unknown;0;0;;"};
@@ -56,6 +62,10 @@ static __attribute__((noinline)) const struct libomp *look(void)
         !LOAD(new_task, "__kmpc_omp_target_task_alloc") ||
         !LOAD(submit, "__kmpc_omp_task_with_deps") || !LOAD(wait, "__kmpc_omp_taskwait_deps_51"))
         return NULL;
+    LOAD(task_handle, "__kmpc_omp_get_target_async_handle_ptr");
+    LOAD(has_task_team, "__kmpc_omp_has_task_team");
+    LOAD(may_cancel, "omp_get_cancellation");
+    LOAD(make_serial, "kmp_set_library_serial");
     oa_records_start();
     struct libomp *copy = oa_records_require(NULL, sizeof *copy);
     *copy = found;
@@ -74,10 +84,34 @@ static const struct libomp *find(void)
     return OA_LIKELY(libomp) ? libomp : look();
 }
 
+void *oa_libomp_function(const char *name)
+{
+    void *library = open_libomp();
+    return library ? dlsym(library, name) : NULL;
+}
+
 int oa_libomp_default_device(void)
 {
     const struct libomp *libomp = find();
     return libomp ? libomp->default_device() : 0;
+}
+
+void **oa_libomp_task_handle(void)
+{
+    const struct libomp *libomp = find();
+    /* libomp never comes back to a task that has been cancelled. */
+    if (!libomp || !libomp->task_handle || !libomp->has_task_team || !libomp->may_cancel ||
+        libomp->may_cancel())
+        return NULL;
+    int32_t thread = libomp->thread_number(&nowhere);
+    return libomp->has_task_team(thread) ? libomp->task_handle(thread) : NULL;
+}
+
+void oa_libomp_make_serial(void)
+{
+    const struct libomp *libomp = find();
+    if (libomp && libomp->make_serial)
+        libomp->make_serial();
 }
 
 void oa_libomp_wait(int count, struct oa_dependence *dependences)

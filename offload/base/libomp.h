@@ -17,6 +17,16 @@ struct oa_dependence {
 /* 0 without libomp. */
 int oa_libomp_default_device(void);
 
+/* One of libomp's functions, or NULL. It asks the dynamic loader. */
+void *oa_libomp_function(const char *name);
+
+/* The calling target task's handle. While that is not NULL, libomp keeps the task unfinished and
+ * comes back to it. NULL if libomp cannot do so. */
+void **oa_libomp_task_handle(void);
+
+/* From now on, teams and parallel regions have only the thread that starts them. */
+void oa_libomp_make_serial(void);
+
 /* Waits for the sibling tasks that a task with these dependences would wait for. */
 void oa_libomp_wait(int count, struct oa_dependence *dependences);
 

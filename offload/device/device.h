@@ -32,6 +32,7 @@ struct oa_queue {
     const struct oa_device *device;
     void *stream; /* the back end's; NULL while nothing is under way */
     oa_status status;
+    uint32_t granted_teams; /* of the latest launch; zero where the kernel decides for itself */
     struct oa_complaint complaint;
 };
 
@@ -92,6 +93,9 @@ struct oa_device_operations {
     /* Fills in the members after `ordinal`. It is quick: a device starts when it is first used. */
     oa_status (*open)(struct oa_device *device, struct oa_complaint *complaint);
 
+    /* Its CPUs or multiprocessors, or zero if it fails to start. */
+    int (*count_processors)(const struct oa_device *device);
+
     /* Whether a GPU's kernels can use this block of ompalloc's at this very address. */
     bool (*reaches)(const struct oa_device *device, const void *block);
 
@@ -127,6 +131,8 @@ struct oa_device_operations {
     /* Only a GPU has it. */
     void (*fill)(struct oa_queue *queue, void *to, int byte, size_t size);
     void (*launch)(struct oa_queue *queue, const struct oa_launch *launch);
+    /* Whether `wait` would return at once. Called only on a queue that has a stream. */
+    bool (*is_done)(struct oa_queue *queue);
     /* Waits, and sets the stream to NULL. Called only on a queue that has one. */
     void (*wait)(struct oa_queue *queue);
 };
@@ -140,12 +146,18 @@ static inline void oa_queue_start(struct oa_queue *queue, const struct oa_device
     queue->device = device;
     queue->stream = NULL;
     queue->status = OA_OK;
+    queue->granted_teams = 0;
 }
 
 static inline void oa_queue_copy(struct oa_queue *queue, uintptr_t to, uintptr_t from, size_t size,
                                  enum oa_direction direction)
 {
     queue->device->operations->copy(queue, (void *)to, (const void *)from, size, direction);
+}
+
+static inline bool oa_queue_is_done(struct oa_queue *queue)
+{
+    return !queue->stream || queue->device->operations->is_done(queue);
 }
 
 /* The queue can be used again afterwards. */

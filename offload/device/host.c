@@ -1,7 +1,9 @@
 /* Host devices: the CPU, with memory and globals that are not the host's. All work is done by the
  * time an operation returns, so a queue never has a stream to wait for. */
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/sysinfo.h>
 
 #include "abi/private.h"
 #include "devicertl/interface.h"
@@ -33,6 +35,13 @@ static oa_status open_device(struct oa_device *device, struct oa_complaint *comp
     device->host_memory = device->shared_memory = device->memory;
     oa_private_set_device(device->number, NULL);
     return OA_OK;
+}
+
+static int count_processors(const struct oa_device *device)
+{
+    (void)device;
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : get_nprocs();
 }
 
 static void copy(struct oa_queue *queue, void *to, const void *from, size_t size,
@@ -104,6 +113,7 @@ const struct oa_device_operations oa_host_device_operations = {
     .count = count_devices,
     .fit = fit,
     .open = open_device,
+    .count_processors = count_processors,
     .load = oa_host_image_load,
     .unload = oa_host_image_unload,
     .find = oa_host_image_find,

@@ -20,9 +20,8 @@ struct oa_target {
      * program that uses a mapping has synchronised with its making. */
     atomic_size_t reach;
 
-    /* For region.c, on a GPU. Relaxed: they only choose between two ways that are both right. */
+    /* For region.c, on a GPU. Relaxed: it only chooses between two ways that are both right. */
     atomic_uint running_regions;
-    atomic_bool regions_overlap;
 
     /* binaries.c guards these: the edition whose images are loaded, and the kernels by marker. */
     _Atomic uint64_t edition;

@@ -10,7 +10,7 @@
     each(cuCtxSetLimit) each(cuCtxEnablePeerAccess) each(cuDeviceCanAccessPeer)                    \
     each(cuModuleLoadData) each(cuModuleUnload) each(cuModuleGetGlobal) each(cuModuleGetFunction)  \
     each(cuFuncGetAttribute) each(cuFuncSetAttribute) each(cuLaunchKernel)                         \
-    each(cuMemcpyPeerAsync) each(cuMemsetD32Async) each(cuPointerGetAttributes)
+    each(cuMemcpyPeerAsync) each(cuMemsetD32Async) each(cuPointerGetAttributes) each(cuStreamQuery)
 /* clang-format on */
 
 struct oa_cuda_context {
@@ -68,6 +68,7 @@ oa_status oa_cuda_launch(void *record, void *module, const struct oa_gpu_code *c
                          struct oa_complaint *complaint);
 oa_status oa_cuda_set_mark(void *record, int mark, struct oa_complaint *complaint);
 oa_status oa_cuda_wait_for_mark(void *record, int mark, struct oa_complaint *complaint);
+oa_status oa_cuda_poll(void *record, bool *is_done, struct oa_complaint *complaint);
 oa_status oa_cuda_wait_for_stream(void *record, struct oa_complaint *complaint);
 
 #endif

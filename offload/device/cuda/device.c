@@ -146,6 +146,7 @@ static const struct oa_gpu_vendor nvidia = {
     .launch = oa_cuda_launch,
     .set_mark = oa_cuda_set_mark,
     .wait_for_mark = oa_cuda_wait_for_mark,
+    .poll = oa_cuda_poll,
     .wait = oa_cuda_wait_for_stream,
     .has_shut_down = has_shut_down,
 };

@@ -108,6 +108,16 @@ oa_status oa_cuda_wait_for_mark(void *record, int mark, struct oa_complaint *com
                          stream->marks[mark]);
 }
 
+oa_status oa_cuda_poll(void *record, bool *is_done, struct oa_complaint *complaint)
+{
+    const struct stream *stream = record;
+    OA_TRY(oa_cuda_enter(stream->context->gpu, complaint));
+    CUresult result = stream->context->calls.cuStreamQuery(stream->handle);
+    *is_done = result != CUDA_ERROR_NOT_READY;
+    return oa_cuda_conclude(stream->context, "cuStreamQuery", *is_done ? result : CUDA_SUCCESS,
+                            complaint);
+}
+
 oa_status oa_cuda_wait_for_stream(void *record, struct oa_complaint *complaint)
 {
     const struct stream *stream = record;

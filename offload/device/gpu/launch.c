@@ -107,6 +107,7 @@ void oa_gpu_launch(struct oa_queue *queue, const struct oa_launch *launch)
         oa_warn("device %d: %s gets %" PRIu32 " teams of %" PRIu32 " threads, in %s mode",
                 queue->device->number, kernel->name, grid.teams[0], grid.threads[0],
                 kernel->environment.mode == OA_MODE_GENERIC ? "generic" : "SPMD");
+    queue->granted_teams = grid.teams[0] * grid.teams[1] * grid.teams[2];
     uintptr_t environment = make_launch_environment(queue, &kernel->environment);
     struct oa_gpu_arguments arguments =
         stage_arguments(queue, &kernel->code, 1 + launch->argument_count);

@@ -39,6 +39,12 @@ oa_status oa_gpu_device_open(struct oa_device *device, enum oa_gpu_driver driver
     return OA_OK;
 }
 
+int oa_gpu_count_processors(const struct oa_device *device)
+{
+    struct oa_complaint unused;
+    return oa_gpu_device_start(device->gpu, &unused) == OA_OK ? (int)device->gpu->limits.units : 0;
+}
+
 void oa_gpu_wait(struct oa_queue *queue)
 {
     const struct oa_gpu_stream *stream = queue->stream;

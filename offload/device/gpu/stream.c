@@ -149,6 +149,12 @@ bool oa_gpu_stage_more(struct oa_gpu_stream *stream, size_t offset, size_t size,
 
 /* ---- Waiting ---- */
 
+bool oa_gpu_stream_is_done(struct oa_queue *queue)
+{
+    bool is_done = false;
+    return !oa_gpu_stream_of(queue) || OA_ON_STREAM(queue, poll, &is_done) != OA_OK || is_done;
+}
+
 oa_status oa_gpu_stream_wait(struct oa_queue *queue)
 {
     struct oa_gpu_stream *stream = queue->stream;

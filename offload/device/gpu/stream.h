@@ -47,6 +47,9 @@ char *oa_gpu_stage(struct oa_queue *queue, size_t size, void *destination);
  * DESTINATION. False, with nothing done, if its buffer is too small. */
 bool oa_gpu_stage_more(struct oa_gpu_stream *stream, size_t offset, size_t size, void *destination);
 
+/* Whether a wait would return at once. That is so after a failure too. */
+bool oa_gpu_stream_is_done(struct oa_queue *queue);
+
 /* Waits for the queue's work, and returns how the wait itself went. */
 oa_status oa_gpu_stream_wait(struct oa_queue *queue);
 

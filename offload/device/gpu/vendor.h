@@ -80,6 +80,8 @@ struct oa_gpu_vendor {
     /* A stream has OA_MARKS marks. Each stands behind the work that was queued when it was set. */
     oa_status (*set_mark)(void *stream, int mark, struct oa_complaint *complaint);
     oa_status (*wait_for_mark)(void *stream, int mark, struct oa_complaint *complaint);
+    /* Never waits. *IS_DONE says whether all the work that is queued has ended. */
+    oa_status (*poll)(void *stream, bool *is_done, struct oa_complaint *complaint);
     oa_status (*wait)(void *stream, struct oa_complaint *complaint);
 
     /* Whether the last failure came because the process is ending and the driver has gone first. */

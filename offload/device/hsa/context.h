@@ -105,6 +105,7 @@ oa_status oa_hsa_launch(void *record, void *module, const struct oa_gpu_code *co
                         struct oa_complaint *complaint);
 oa_status oa_hsa_set_mark(void *record, int mark, struct oa_complaint *complaint);
 oa_status oa_hsa_wait_for_mark(void *record, int mark, struct oa_complaint *complaint);
+oa_status oa_hsa_poll(void *record, bool *is_done, struct oa_complaint *complaint);
 oa_status oa_hsa_wait_for_stream(void *record, struct oa_complaint *complaint);
 
 #endif

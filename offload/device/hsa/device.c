@@ -194,6 +194,7 @@ static const struct oa_gpu_vendor amd = {
     .launch = oa_hsa_launch,
     .set_mark = oa_hsa_set_mark,
     .wait_for_mark = oa_hsa_wait_for_mark,
+    .poll = oa_hsa_poll,
     .wait = oa_hsa_wait_for_stream,
     .has_shut_down = has_shut_down,
 };

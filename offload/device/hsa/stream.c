@@ -107,6 +107,14 @@ static oa_status drain(struct stream *stream, struct oa_complaint *complaint)
     return wait_for(stream, stream->issued, complaint);
 }
 
+oa_status oa_hsa_poll(void *record, bool *is_done, struct oa_complaint *complaint)
+{
+    struct stream *stream = record;
+    OA_TRY(advance(stream, stream->issued, complaint));
+    *is_done = stream->finished == stream->issued;
+    return OA_OK;
+}
+
 oa_status oa_hsa_wait_for_stream(void *record, struct oa_complaint *complaint)
 {
     struct stream *stream = record;

@@ -45,6 +45,18 @@ CASE(a_construct_waits_once)
     CHECK(calls_by(enter_three, WAIT_CALL) == once && driver()->live("work") == 0);
 }
 
+CASE(a_construct_waits_once_again_after_an_overlap)
+{
+    run_on_three();
+    long once = calls_by(run_on_three, WAIT_CALL);
+    for (int i = 0; i < 8; i++) {
+#pragma omp target nowait map(from : third[i : 1])
+        third[i] = i;
+    }
+#pragma omp taskwait
+    CHECK(calls_by(run_on_three, WAIT_CALL) == once);
+}
+
 CASE(what_is_present_costs_no_call)
 {
     enter_three();
