@@ -107,6 +107,7 @@ struct oa_device_mailbox {
     uint64_t stop_claimed;
     uint64_t stop[OA_STOP_WORDS]; /* unless [0] is zero, a message on why a kernel trapped */
     uint64_t ring[OA_RING_WORDS];
+    uint64_t clock_origin; /* the device's clock when a kernel first asked for the time */
 };
 
 /* ---- The root of it all ---- */

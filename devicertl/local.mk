@@ -15,6 +15,7 @@ device_sources = \
 	devicertl/allocator/handles.c \
 	devicertl/arch/atomic.c \
 	devicertl/arch/common.c \
+	devicertl/base/clock.c \
 	devicertl/base/message.c \
 	devicertl/base/record.c \
 	devicertl/sync/lock.c \
@@ -62,6 +63,9 @@ DEVICE_HEADERS_READ = $(wildcard $(srcdir)/devicertl/*.h $(srcdir)/devicertl/*/*
 
 devicertl/$(NVIDIA_TRIPLE)/%.bc: devicertl/%.c $(DEVICE_HEADERS_READ)
 	$(AM_V_CC)$(MKDIR_P) $(@D) && $(DEVICE_CC) $(NVIDIA_FLAGS) $(DEVICE_FLAGS) -c $< -o $@
+devicertl/$(NVIDIA_TRIPLE)/%.bc: devicertl/%.ll
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(DEVICE_CC) $(NVIDIA_FLAGS) -Wno-override-module -O2 \
+	    -Xclang -disable-llvm-passes -flto -nogpulib -c $< -o $@
 devicertl/$(AMD_TRIPLE)/%.bc: devicertl/%.c $(DEVICE_HEADERS_READ)
 	$(AM_V_CC)$(MKDIR_P) $(@D) && $(DEVICE_CC) $(AMD_FLAGS) $(DEVICE_FLAGS) -c $< -o $@
 
@@ -69,7 +73,8 @@ devicertl/$(AMD_TRIPLE)/%.bc: devicertl/%.c $(DEVICE_HEADERS_READ)
 # Whatever public.txt does not match is local to it, and cannot clash with a program's names.
 DEVICE_MERGE = $(DEVICE_LINK) $(filter %.bc,$^) | $(DEVICE_OPT) -o $@ \
 	-passes='internalize,lto-pre-link<O2>' -internalize-public-api-file=$(filter %.txt,$^)
-NVIDIA_PARTS = $(nvidia_sources:devicertl/%.c=devicertl/$(NVIDIA_TRIPLE)/%.bc)
+NVIDIA_PARTS = $(nvidia_sources:devicertl/%.c=devicertl/$(NVIDIA_TRIPLE)/%.bc) \
+	devicertl/$(NVIDIA_TRIPLE)/arch/nvptx_ir.bc
 AMD_PARTS = $(amd_sources:devicertl/%.c=devicertl/$(AMD_TRIPLE)/%.bc)
 devicertl/$(NVIDIA_TRIPLE)/ompdevice.o: $(NVIDIA_PARTS) devicertl/public.txt
 	$(AM_V_GEN)$(DEVICE_MERGE)

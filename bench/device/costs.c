@@ -1,6 +1,8 @@
-/* One kernel. It uses the part of the runtime that REDUCES, ALLOCATOR or SHARES asks for.
- * BESIDE_NESTING adds a second, with nested regions. */
+/* One kernel. It uses the part of the runtime that REDUCES, ALLOCATOR, SHARES, LOCKS or PRINTS asks
+ * for, and an ALLOCATOR of `handle` is known only at run time. BESIDE_PLAIN adds a second kernel
+ * that uses none, and BESIDE_NESTING one with nested regions. */
 #include <omp.h>
+#include <stdio.h>
 
 #pragma omp begin declare target
 void *volatile escaped;
@@ -16,7 +18,8 @@ static inline void let_a_variable_escape(void)
 int main(int argc, char **argv)
 {
     double values[1000] = {0}, sum = 0;
-    (void)argv;
+    omp_allocator_handle_t handle = (omp_allocator_handle_t)argv[0][0];
+    (void)handle;
 #if REDUCES
 #pragma omp target teams distribute parallel for map(values) reduction(+ : sum)
 #else
@@ -31,8 +34,19 @@ int main(int argc, char **argv)
         omp_free(escaped, ALLOCATOR);
 #elif SHARES
         let_a_variable_escape();
+#elif LOCKS
+#pragma omp critical
+        values[0]++;
+#elif PRINTS
+        if (values[i] < 0)
+            printf("%d\n", i);
 #endif
     }
+#if BESIDE_PLAIN
+#pragma omp target teams distribute parallel for map(values)
+    for (int i = 0; i < argc; i++)
+        values[i] += 2 * values[i];
+#endif
 #if BESIDE_NESTING
 #pragma omp target parallel map(values)
 #pragma omp parallel

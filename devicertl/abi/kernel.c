@@ -128,7 +128,7 @@ int32_t __kmpc_target_init(const struct oa_kernel_environment *kernel,
     return thread;
 }
 
-void __kmpc_target_deinit(void)
+OA_INLINE void __kmpc_target_deinit(void)
 {
     /* After this barrier no thread makes a state, and the workers see that there is no work. */
     if (!oa_is_spmd())

@@ -96,8 +96,9 @@ void __kmpc_for_static_fini(OA_CALLER)
 {
 }
 
-void __kmpc_distribute_static_fini(OA_CALLER)
+OA_INLINE void __kmpc_distribute_static_fini(OA_CALLER)
 {
+    oa_distribute_end();
 }
 
 void __kmpc_dispatch_deinit(OA_CALLER)

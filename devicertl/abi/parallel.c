@@ -56,7 +56,10 @@ OA_INLINE void __kmpc_parallel_60(OA_CALLER, int32_t may_be_active, int32_t clau
                 "some in a struct",
                 argument_count, OA_MOST_ARGUMENTS);
     bool is_nested = oa_may_nest() && oa_team_size() > 0, is_spmd = oa_is_spmd();
-    uint32_t size = is_nested ? 1 : choose_size(may_be_active && (is_spmd || wrapper), clause);
+    bool is_open = oa_region_spans_chunks();
+    uint32_t size = is_nested ? 1
+                    : is_open ? oa_block_size()
+                              : choose_size(may_be_active && (is_spmd || wrapper), clause);
     if (is_strict && may_be_active && clause > 0 && size != (uint32_t)clause)
         oa_stop("num_threads(strict: %lu) cannot be met: the region can have %lu", clause, size);
 
@@ -64,13 +67,14 @@ OA_INLINE void __kmpc_parallel_60(OA_CALLER, int32_t may_be_active, int32_t clau
     uint32_t task_flags = 0;
     if (is_nested) {
         enter_nested(&outer);
-    } else if (is_spmd) {
+    } else if (is_spmd && !is_open) {
         if (oa_thread_index() == 0)
             oa_dispatch_reset();
         /* No thread is in serial code after this. All store the size, which saves a barrier. */
         oa_sync_block();
         oa_set_team_size(size);
-    } else {
+        oa_region_opened(size);
+    } else if (!is_spmd) {
         task_flags = swap_task_flags(0);
         if (size > 1) {
             oa_dispatch_reset();
@@ -89,6 +93,8 @@ OA_INLINE void __kmpc_parallel_60(OA_CALLER, int32_t may_be_active, int32_t clau
         return;
     }
     oa_leave_region();
+    if (oa_region_spans_chunks())
+        return;
     if (is_spmd)
         oa_sync_block();
     else

@@ -1,5 +1,6 @@
 /* The routines that read and set control variables, or ask about the team and the device. */
 #include "abi/compiler.h"
+#include "base/clock.h"
 #include "base/services.h"
 #include "team/place.h"
 #include "work/loops.h"
@@ -176,7 +177,7 @@ double omp_get_wtick(void)
 
 double omp_get_wtime(void)
 {
-    return (double)oa_clock() * omp_get_wtick();
+    return (double)oa_clock_elapsed() * omp_get_wtick();
 }
 
 /* A kernel has no bound on later teams, and no cancellation, priorities, binding or places. */

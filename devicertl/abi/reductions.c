@@ -19,23 +19,21 @@ typedef void record_function(void *buffer, int32_t record, void *list);
 /* The threads of the caller's warp that are in the region, or in serial code in the block. */
 static uint32_t lanes_present(void)
 {
-    uint32_t threads = oa_team_size() > 0 ? oa_team_size() : oa_block_size();
+    uint32_t size = oa_team_size(), threads = size > 0 ? size : oa_block_size();
     return oa_lesser(threads - (oa_thread_index() & -oa_warp_size()), oa_warp_size());
-}
-
-static uint32_t lane_above(int16_t offset)
-{
-    return oa_lesser(oa_lane_index() + offset, lanes_present() - 1);
 }
 
 int32_t __kmpc_shuffle_int32(int32_t value, int16_t offset, OA_UNUSED int16_t width)
 {
-    return oa_shuffle(oa_low_bits(lanes_present()), lane_above(offset), value);
+    uint32_t last = lanes_present() - 1;
+    return oa_shuffle(UINT64_MAX >> (63 - last), oa_lesser(oa_lane_index() + offset, last), value);
 }
 
 int64_t __kmpc_shuffle_int64(int64_t value, int16_t offset, OA_UNUSED int16_t width)
 {
-    return oa_shuffle_word(oa_low_bits(lanes_present()), lane_above(offset), value);
+    uint32_t last = lanes_present() - 1;
+    return oa_shuffle_word(UINT64_MAX >> (63 - last), oa_lesser(oa_lane_index() + offset, last),
+                           value);
 }
 
 /* Leaves the total of the first COUNT lanes in the first. All that are present call it. */

@@ -123,6 +123,10 @@ static inline OA_INLINE void *allocate(struct request request, oa_allocator hand
         handle = oa_controls()->allocator;
     if (handle <= OA_HIGH_BW_HANDLE)
         return carve(&request, false, handle, NULL);
+    if (handle <= OA_THREAD_HANDLE) {
+        void *block = carve(&request, true, handle, NULL);
+        return block ? block : carve(&request, false, OA_DEFAULT_HANDLE, NULL);
+    }
     return follow_chain(request, handle);
 }
 

@@ -4,7 +4,7 @@
 #include "team/accounts.h"
 #include "team/threads.h"
 
-oa_word *oa_budget_of(oa_allocator handle, const struct oa_policy *policy)
+OA_OUTLINE oa_word *oa_budget_of(oa_allocator handle, const struct oa_policy *policy)
 {
     if (policy->access == OA_ACCESS_ALL)
         return policy->used;
@@ -19,8 +19,9 @@ oa_word *oa_budget_of(oa_allocator handle, const struct oa_policy *policy)
 /* An addition, as a compare-and-swap would starve among thousands. One that overshoots is taken
  * back in the same round, so a lane never waits for another's while it has one of its own.
  * Relaxed throughout: the count guards no memory. */
-bool oa_device_budget_charge(oa_word *used, uint64_t size, uint64_t pool_size)
+OA_OUTLINE bool oa_device_budget_charge(oa_word *used, uint64_t size, uint64_t pool_size)
 {
+    oa_share_registers();
     if (size > OA_DEVICE_POOL_MAX_SIZE)
         return false;
     for (;; oa_sleep()) {
@@ -42,7 +43,7 @@ static bool is_of_device(oa_allocator handle, const oa_word *used)
            (uintptr_t)used == handle + offsetof(struct oa_mirrored_allocator, used);
 }
 
-void oa_device_budget_refund(oa_allocator handle, oa_word *used, uint64_t size)
+OA_OUTLINE void oa_device_budget_refund(oa_allocator handle, oa_word *used, uint64_t size)
 {
     struct oa_policy policy;
     if (!is_of_device(handle, used))

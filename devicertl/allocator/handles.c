@@ -76,7 +76,7 @@ static bool predefined_policy(oa_allocator handle, struct oa_policy *policy)
     return handle != OA_NULL_HANDLE;
 }
 
-bool oa_policy_of(oa_allocator handle, struct oa_policy *policy)
+OA_OUTLINE bool oa_policy_of(oa_allocator handle, struct oa_policy *policy)
 {
     if (handle < OA_FIRST_USER_INDEX)
         return predefined_policy(handle, policy);

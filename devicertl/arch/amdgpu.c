@@ -74,6 +74,10 @@ OA_INLINE void oa_fence(enum oa_order order, enum oa_fence_scope scope)
         FENCE(__ATOMIC_SEQ_CST, scope);
 }
 
+void oa_share_registers(void)
+{
+}
+
 uint64_t oa_clock_rate(uint64_t reported)
 {
     enum { USUAL_RATE = 100000000 };

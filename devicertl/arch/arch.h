@@ -24,10 +24,20 @@
 
 #define OA_OUTLINE __attribute__((noinline))
 
-/* OpenMPOpt deletes a call that seems to touch only its arguments, if one is a global's address. */
-#define OA_KEEP_THE_CALL() __asm__ volatile("" ::: "memory")
+/* OpenMPOpt deletes a call that seems to touch only its arguments, if one is a global's address.
+ *
+ * The runtime has no inline assembly, not even for this. LLVM takes that for a call of unknown
+ * code, which may start a parallel region or recurse: kernels then carry the code for nested
+ * regions, and on AMD get a stack of 16 KiB for each lane. */
+void oa_side_effect(void) __asm__("llvm.sideeffect");
+#define OA_KEEP_THE_CALL() oa_side_effect()
 
-typedef uint64_t oa_lanes; /* a bit for each lane */
+/* A bit for each lane. */
+#ifdef __NVPTX__
+typedef uint32_t oa_lanes;
+#else
+typedef uint64_t oa_lanes;
+#endif
 
 uint32_t oa_thread_index(void);
 uint32_t oa_block_size(void);
@@ -40,7 +50,7 @@ uint32_t oa_lane_index(void);
 bool oa_lanes_move_in_lockstep(void);
 
 /* Some lanes that are here together: the caller, and in lockstep all that are. */
-oa_lanes oa_active_lanes(void) __asm__("__kmpc_warp_active_thread_mask");
+uint64_t oa_active_lanes(void) __asm__("__kmpc_warp_active_thread_mask");
 
 /* All of LANES make these calls together. Only oa_sync_lanes orders their memory accesses. */
 oa_lanes oa_ballot(oa_lanes lanes, bool vote);
@@ -54,6 +64,13 @@ void oa_sync_block(void);
 /* The same among the block's first COUNT threads, while others may be in oa_sync_block. False if
  * the hardware cannot do that. */
 bool oa_sync_first_threads(uint32_t count);
+
+/* A function that is not inlined, and calls no other such, starts with this.
+ *
+ * When ptxas knows which registers a function uses, it keeps its callers' values in others. The
+ * counts then add up along a chain of calls, and every thread of the kernel pays for the longest.
+ * After this call it does not know, so the functions of a chain use the same registers in turn. */
+void oa_share_registers(void);
 
 void oa_sleep(void);
 _Noreturn void oa_trap(void);

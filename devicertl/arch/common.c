@@ -32,7 +32,7 @@ uint32_t oa_lane_index(void)
  * functions that it calls. That breaks code in which lanes take different ways, which all starts
  * here. So this is an entry point that the optimiser knows to rule that out, and has no region in
  * it. The optimiser inlines it once it has seen it. */
-OA_OUTLINE oa_lanes oa_active_lanes(void)
+OA_OUTLINE uint64_t oa_active_lanes(void)
 {
     OA_KEEP_THE_CALL();
     return __gpu_lane_mask();

@@ -15,6 +15,7 @@ struct message {
 /* The host ignores the items that the format does not ask for. */
 static OA_OUTLINE void compose(struct oa_record *record, const struct message *message)
 {
+    oa_share_registers();
     oa_record_string(record, message->format, LONGEST_STRING);
     if (message->first_text)
         oa_record_string(record, message->first_text, LONGEST_STRING);

@@ -27,9 +27,15 @@ static uint32_t count_in(uint64_t word)
     return word >> COUNT_SHIFT & oa_low_bits(COUNT_BITS);
 }
 
+/* Whether COUNT is at least the class's slots, without a division. */
+static bool fills_a_page(uint32_t count, uint32_t class)
+{
+    return (uint64_t)(count + 1) * oa_pool_class_size(class) > OA_PAGE;
+}
+
 static bool has_room(uint64_t word, uint32_t class)
 {
-    return class_in(word) == class && count_in(word) < oa_class_slots(class);
+    return class_in(word) == class && !fills_a_page(count_in(word), class);
 }
 
 /* Relaxed: whatever is done with it is checked by a later change of the word. */
@@ -51,7 +57,7 @@ static uint32_t group_size(void)
     return (oa_list_words() + 63) / 64;
 }
 
-static void list(uint32_t page, uint32_t class)
+static inline OA_INLINE void list(uint32_t page, uint32_t class)
 {
     if (!oa_or(&oa_list_of(class)[page / 64], oa_bit(page % 64), OA_RELAXED, OA_DEVICE))
         // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): with a page, there is a group
@@ -60,36 +66,39 @@ static void list(uint32_t page, uint32_t class)
 }
 
 /* The second look is for a slot that was freed, and listed, in the meantime. */
-static void unlist(uint32_t page, uint32_t class)
+static OA_OUTLINE void unlist(uint32_t page, uint32_t class)
 {
+    oa_share_registers();
     uint64_t bit = oa_bit(page % 64);
     if (oa_and(&oa_list_of(class)[page / 64], ~bit, OA_RELAXED, OA_DEVICE) & bit &&
         has_room(glance_at(page), class))
         list(page, class);
 }
 
+/* Six bits of CHOICE count. */
 static uint32_t pick_bit(uint64_t bits, uint32_t choice)
 {
-    return oa_ranked_bit(bits, choice % oa_count_bits(bits));
+    return oa_ranked_bit(bits, choice % 64 * oa_count_bits(bits) / 64);
 }
 
-static uint32_t listed_in_group(uint32_t class, uint32_t group, uint32_t choice)
+static OA_OUTLINE uint32_t listed_in_group(uint32_t class, uint32_t group, uint32_t choice)
 {
+    oa_share_registers();
     uint32_t end = oa_lesser((group + 1) * group_size(), oa_list_words());
     for (uint32_t word = group * group_size(); word < end; word++) {
         uint64_t bits = oa_load(&oa_list_of(class)[word], OA_RELAXED, OA_DEVICE);
         if (bits)
-            return word * 64 + pick_bit(bits, choice);
+            return word * 64 + pick_bit(bits, choice >> 10);
     }
     return NO_PAGE;
 }
 
 /* Each warp has its own CHOICE, so that they spread over the listed pages. */
-static uint32_t listed_page(uint32_t class, uint32_t choice)
+static OA_OUTLINE uint32_t listed_page(uint32_t class, uint32_t choice)
 {
     oa_word *summary = &oa_pool_head()->listed_groups[class];
     for (uint64_t groups = oa_load(summary, OA_RELAXED, OA_DEVICE); groups;) {
-        uint32_t group = pick_bit(groups, choice / 64);
+        uint32_t group = pick_bit(groups, choice >> 4);
         uint32_t page = listed_in_group(class, group, choice);
         if (page != NO_PAGE)
             return page;
@@ -105,7 +114,7 @@ static uint32_t listed_page(uint32_t class, uint32_t choice)
 
 /* ---- One page ---- */
 
-OA_OUTLINE void oa_pages_give_back(uint32_t page, uint32_t count)
+OA_INLINE void oa_pages_give_back(uint32_t page, uint32_t count)
 {
     oa_word *word = &oa_pool_head()->pages[page];
     /* Release, with the acquire in reserve_in or in a run's claim: the slots are done with. */
@@ -117,14 +126,15 @@ OA_OUTLINE void oa_pages_give_back(uint32_t page, uint32_t count)
     /* Relaxed: as a read-modify-write it passes on the releases before it. */
     if (left == 0 && oa_compare_swap(word, empty, 0, OA_RELAXED, OA_DEVICE) == empty)
         oa_add(&oa_pool_head()->slabs.live, -1, OA_RELAXED, OA_DEVICE);
-    else if (!has_room(old, class) && left < oa_class_slots(class))
+    else if (!has_room(old, class) && !fills_a_page(left, class))
         list(page, class);
 }
 
 /* SEEN is what the page's word was a moment ago. */
-static struct oa_reservation reserve_in(uint32_t page, uint64_t seen, uint32_t class,
-                                        uint32_t wanted)
+static OA_OUTLINE struct oa_reservation reserve_in(uint32_t page, uint64_t seen, uint32_t class,
+                                                   uint32_t wanted)
 {
+    oa_share_registers();
     oa_word *word = &oa_pool_head()->pages[page];
     uint32_t slots = oa_class_slots(class);
     struct oa_reservation got = {page, class, oa_lesser(wanted, slots), 0};
@@ -163,8 +173,9 @@ static bool is_within_sweep(uint64_t position)
 }
 
 /* A free page, if possible the one that lies DISTANCE beyond the sweep's next. */
-static uint32_t free_page(uint32_t distance)
+static OA_OUTLINE uint32_t free_page(uint32_t distance)
 {
+    oa_share_registers();
     oa_word *sweep = &oa_pool_head()->slabs.position;
     uint32_t count = oa_page_count(), old = oa_load(sweep, OA_RELAXED, OA_DEVICE);
     uint32_t position = is_within_sweep(old) ? old : 0;
@@ -183,7 +194,7 @@ static uint32_t free_page(uint32_t distance)
  * That is no concern for a warp that will fill most of one. */
 static uint32_t distance_after(uint32_t misses, uint32_t class, uint32_t wanted)
 {
-    bool fills_it = 2 * wanted >= oa_class_slots(class);
+    bool fills_it = fills_a_page(2 * wanted, class);
     uint32_t doublings = fills_it ? oa_lesser(3 * misses, MOST_WIDE_SPREAD_DOUBLINGS)
                                   : oa_lesser(misses, MOST_SPREAD_DOUBLINGS);
     uint32_t who = fills_it ? oa_warp_number() : class;
@@ -191,8 +202,9 @@ static uint32_t distance_after(uint32_t misses, uint32_t class, uint32_t wanted)
 }
 
 /* The page with room whose slots are the smallest that will do. */
-static uint32_t any_page(uint32_t *class, uint32_t alignment)
+static OA_OUTLINE uint32_t any_page(uint32_t *class, uint32_t alignment)
 {
+    oa_share_registers();
     uint32_t best = NO_PAGE, best_class = OA_SLOT_CLASSES + 1;
     for (uint32_t page = 0; page < oa_page_count() && best_class != *class; page++) {
         uint64_t word = glance_at(page);
@@ -221,7 +233,7 @@ OA_OUTLINE struct oa_reservation oa_pages_reserve(uint32_t class, uint32_t align
         /* A closed page stays listed, but far from the others it would split a large free run. */
         if (!is_listed || seen != 0 || is_within_sweep(mirrored(page)))
             got = reserve_in(page, seen, found_class, wanted);
-        if (is_listed && (got.count == 0 || got.before + got.count == oa_class_slots(class)))
+        if (is_listed && (got.count == 0 || fills_a_page(got.before + got.count, class)))
             unlist(page, class);
         if (got.count > 0)
             return got;

@@ -27,6 +27,7 @@ bool oa_pool_covers(const void *address)
 
 OA_OUTLINE size_t oa_pool_size_of(const void *address)
 {
+    oa_share_registers();
     uint64_t offset = (uintptr_t)address - oa_pool_start();
     uint32_t class = oa_slab_class_at(offset);
     return class ? oa_slab_size_of(offset, class) : oa_run_size_of(offset);
@@ -34,8 +35,19 @@ OA_OUTLINE size_t oa_pool_size_of(const void *address)
 
 OA_OUTLINE bool oa_pool_free(void *address)
 {
+    oa_share_registers();
     uint64_t offset = (uintptr_t)address - oa_pool_start();
     uint32_t class = oa_slab_class_at(offset);
     oa_lanes small = oa_ballot(oa_active_lanes(), class != 0);
     return class ? oa_slab_free(small, offset, class) : oa_run_free(offset);
+}
+
+OA_INLINE void oa_pool_free_alone(void *block)
+{
+    uint64_t offset = (uintptr_t)block - oa_pool_start();
+    uint32_t class = oa_slab_class_at(offset);
+    if (class)
+        oa_slab_free_alone(offset, class);
+    else
+        oa_run_free(offset);
 }

@@ -19,4 +19,8 @@ size_t oa_pool_size_of(const void *address);
 /* Changes nothing and returns false unless a live block starts here. */
 bool oa_pool_free(void *address);
 
+/* For a block that is known to be live. Each lane frees its own, which takes more atomic operations
+ * but few registers and no call. */
+void oa_pool_free_alone(void *block);
+
 #endif

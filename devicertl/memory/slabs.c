@@ -115,3 +115,12 @@ bool oa_slab_free(oa_lanes lanes, uint64_t offset, uint32_t class)
     }
     return oa_shuffle_word(lanes, oa_first_bit(group), freed) & oa_bit(bit) && !is_repeat;
 }
+
+OA_INLINE void oa_slab_free_alone(uint64_t offset, uint32_t class)
+{
+    uint32_t slot = (uint32_t)(offset % OA_PAGE) / oa_pool_class_size(class);
+    /* Release: see take_slots. */
+    oa_and(&oa_page_records(offset / OA_PAGE)->slots[slot / 64], ~oa_bit(slot % 64), OA_RELEASE,
+           OA_DEVICE);
+    oa_pages_give_back(offset / OA_PAGE, 1);
+}

@@ -12,5 +12,6 @@ uint32_t oa_slab_class_at(uint64_t offset);
 
 size_t oa_slab_size_of(uint64_t offset, uint32_t class);
 bool oa_slab_free(oa_lanes lanes, uint64_t offset, uint32_t class);
+void oa_slab_free_alone(uint64_t offset, uint32_t class);
 
 #endif

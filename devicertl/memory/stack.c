@@ -3,11 +3,11 @@
 #include "base/numbers.h"
 #include "memory/pool.h"
 
-static void free_slot(struct oa_slot **link)
+static struct oa_slot *unlink_slot(struct oa_slot **link)
 {
     struct oa_slot *slot = *link;
     *link = slot->later;
-    oa_pool_free(slot);
+    return slot;
 }
 
 /* The first later slot that fits. The smaller ones before it would only be passed again. */
@@ -15,7 +15,7 @@ static struct oa_slot *next_slot(struct oa_sharing_stack *stack, size_t size)
 {
     struct oa_slot **link = stack->current ? &stack->current->later : &stack->first;
     while (*link && (*link)->size < size)
-        free_slot(link);
+        oa_pool_free(unlink_slot(link));
     if (!*link) {
         size = oa_greater(size, OA_DEFAULT_SLOT_SIZE);
         if (size > SIZE_MAX - sizeof **link ||
@@ -44,9 +44,8 @@ void oa_stack_pop(struct oa_sharing_stack *stack, size_t size)
         stack->current = stack->current->earlier;
 }
 
-void oa_stack_release(struct oa_sharing_stack *stack)
+OA_INLINE void *oa_stack_dismantle(struct oa_sharing_stack *stack)
 {
-    while (stack->first)
-        free_slot(&stack->first);
     stack->current = NULL;
+    return stack->first ? unlink_slot(&stack->first) : NULL;
 }

@@ -24,7 +24,7 @@ struct oa_sharing_stack {
 void *oa_stack_push(struct oa_sharing_stack *stack, size_t size);
 void oa_stack_pop(struct oa_sharing_stack *stack, size_t size);
 
-/* Gives all its slots back. */
-void oa_stack_release(struct oa_sharing_stack *stack);
+/* Takes the stack apart: each call gives a slot for the caller to free, and the last gives NULL. */
+void *oa_stack_dismantle(struct oa_sharing_stack *stack);
 
 #endif

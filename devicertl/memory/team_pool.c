@@ -51,6 +51,7 @@ static void prepare(struct arena *arena)
 
 static OA_OUTLINE uint32_t claim(struct arena *arena, uint64_t count)
 {
+    oa_share_registers();
     uint32_t first = OA_NO_RUN;
     while (count <= GRANULES &&
            (first = oa_bitmap_find(arena->taken, WORDS, 0, count, OA_TEAM)) != OA_NO_RUN &&

@@ -32,6 +32,7 @@ void oa_locks_start(void)
 /* Relaxed throughout: the numbers guard nothing. */
 static OA_OUTLINE uint64_t draw_warps(void)
 {
+    oa_share_registers();
     oa_lanes lanes = oa_active_lanes();
     if (oa_leads(lanes)) {
         uint32_t warps = (oa_block_size() + oa_warp_size() - 1) / oa_warp_size();

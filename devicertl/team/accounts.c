@@ -8,7 +8,7 @@ struct account {
     struct account *next;
 };
 
-oa_word *oa_account_in(oa_word *list, uint64_t handle)
+OA_OUTLINE oa_word *oa_account_in(oa_word *list, uint64_t handle)
 {
     struct account *own = NULL;
     for (;;) {
@@ -29,17 +29,25 @@ oa_word *oa_account_in(oa_word *list, uint64_t handle)
     }
 }
 
-void oa_account_refund(oa_word *used, uint64_t size)
+/* True if that leaves the account out of use. */
+static inline OA_INLINE bool subtract(oa_word *used, uint64_t size)
 {
     /* Acquire and release: whoever frees the account does so after all others' use of it. */
-    if (size > 0 && oa_add(used, -size, OA_ACQUIRE_RELEASE, OA_DEVICE) == size)
+    return oa_add(used, -size, OA_ACQUIRE_RELEASE, OA_DEVICE) == size;
+}
+
+void oa_account_refund(oa_word *used, uint64_t size)
+{
+    if (size > 0 && subtract(used, size))
         oa_pool_free(used);
 }
 
-void oa_accounts_close(oa_word *list)
+OA_INLINE void *oa_accounts_close(oa_word *list)
 {
-    for (struct account *account = (struct account *)*list, *next; account; account = next) {
-        next = account->next;
-        oa_account_refund(&account->used, OA_ACCOUNT_OPEN);
+    for (struct account *account; (account = (struct account *)*list);) {
+        *list = (uintptr_t)account->next;
+        if (subtract(&account->used, OA_ACCOUNT_OPEN))
+            return account;
     }
+    return NULL;
 }

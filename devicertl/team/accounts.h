@@ -14,7 +14,8 @@ oa_word *oa_account_in(oa_word *list, uint64_t handle);
 
 void oa_account_refund(oa_word *used, uint64_t size);
 
-/* No other thread may be using the list. */
-void oa_accounts_close(oa_word *list);
+/* Closes the list's accounts, up to one that is then out of use. The caller frees that one, and
+ * calls again until it gets NULL. No other thread may be using the list. */
+void *oa_accounts_close(oa_word *list);
 
 #endif

@@ -11,7 +11,7 @@ static uint32_t depth(void)
 struct oa_place oa_place(void)
 {
     uint32_t size = oa_team_size();
-    if (size <= 1 || depth() > 0)
+    if (size <= 1 || (oa_may_nest() && depth() > 0))
         return (struct oa_place){0, 1};
     return (struct oa_place){oa_thread_index(), size};
 }

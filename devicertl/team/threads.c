@@ -89,25 +89,28 @@ bool oa_threads_have_state(void)
     return states_if_any() != NULL;
 }
 
-static OA_OUTLINE void end_thread(struct oa_thread_state *thread)
+/* If any kernel of a program makes states, all have this at their end. As a call it would give them
+ * the registers of the function, and inlined it uses those that the kernel no longer needs. */
+static inline OA_INLINE void free_with_all_it_has(void *owner, struct oa_sharing_stack *stack,
+                                                  oa_word *accounts)
 {
-    oa_stack_release(&thread->stack);
-    oa_accounts_close(&thread->accounts);
-    oa_pool_free(thread);
+    for (void *block = NULL; block != owner; oa_pool_free_alone(block)) {
+        block = stack ? oa_stack_dismantle(stack) : NULL;
+        block = block ? block : oa_accounts_close(accounts);
+        block = block ? block : owner;
+    }
 }
 
-void oa_thread_end(void)
+OA_INLINE void oa_thread_end(void)
 {
     struct oa_thread_state *thread = oa_thread_if_any();
     if (thread)
-        end_thread(thread);
+        free_with_all_it_has(thread, &thread->stack, &thread->accounts);
 }
 
-void oa_threads_end(void)
+OA_INLINE void oa_threads_end(void)
 {
     struct states *states = states_if_any();
-    if (!states)
-        return;
-    oa_accounts_close(&states->accounts);
-    oa_pool_free(states);
+    if (states)
+        free_with_all_it_has(states, NULL, &states->accounts);
 }

@@ -69,6 +69,7 @@ static void fill_in(bool is_guided, uint64_t first, uint64_t count, uint64_t chu
 
 static void start_for_team(bool is_guided, uint64_t first, uint64_t count, uint64_t chunk)
 {
+    oa_await_earlier_chunks(first + count);
     oa_lanes lanes = oa_active_lanes();
     uint64_t seen = settled_progress();
     uint32_t before = seen == 0 ? 0 : entered[oa_thread_index()];

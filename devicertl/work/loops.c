@@ -6,11 +6,13 @@
 /* Each thread that changes these stores the same value before it reads them. */
 static OA_TEAM_SHARED uint64_t distributed_end; /* zero unless a combined loop is running */
 static OA_TEAM_SHARED uint32_t first_threads_number;
+static volatile OA_TEAM_SHARED bool spans_chunks;
 
 void oa_loops_start(void)
 {
     distributed_end = 0;
     first_threads_number = 0;
+    spans_chunks = false;
 }
 
 OA_INLINE struct oa_share oa_share_of(struct oa_place place, uint64_t count, uint64_t chunk)
@@ -50,6 +52,34 @@ bool oa_is_final_chunk(uint64_t end)
     return oa_is_born_spmd() && end == distributed_end;
 }
 
+/* A kernel that may nest regions tells a nested one by the team's size, so it must close each. */
+OA_INLINE void oa_region_opened(uint32_t threads)
+{
+    if (oa_is_born_spmd() && !oa_may_nest())
+        spans_chunks = distributed_end != 0 && threads == oa_block_size();
+}
+
+OA_INLINE bool oa_region_spans_chunks(void)
+{
+    return oa_is_born_spmd() && !oa_may_nest() && spans_chunks;
+}
+
+OA_INLINE void oa_distribute_end(void)
+{
+    if (!oa_region_spans_chunks())
+        return;
+    oa_sync_block();
+    oa_set_team_size(0);
+    spans_chunks = false;
+}
+
+/* The final chunk changes the threads' numbers, which those in earlier chunks must not see. */
+OA_INLINE void oa_await_earlier_chunks(uint64_t end)
+{
+    if (oa_is_final_chunk(end) && oa_region_spans_chunks())
+        oa_sync_block();
+}
+
 uint32_t oa_thread_number(void)
 {
     uint32_t index = oa_thread_index(), traded = oa_is_born_spmd() ? first_threads_number : 0;
@@ -73,6 +103,7 @@ OA_INLINE struct oa_place oa_place_in_loop(uint64_t first, uint64_t count, uint6
 {
     struct oa_place place = oa_place();
     if (place.threads > 1 && oa_is_final_chunk(first + count)) {
+        oa_await_earlier_chunks(first + count);
         first_threads_number = owner_of_last(count, chunk, place.threads);
         place.number = oa_thread_number();
     }

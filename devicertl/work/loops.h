@@ -28,7 +28,18 @@ struct oa_share oa_share_of(struct oa_place place, uint64_t count, uint64_t chun
 struct oa_share oa_team_share(uint64_t first, uint64_t count, uint64_t chunk);
 struct oa_share oa_thread_share(uint64_t first, uint64_t count, uint64_t chunk);
 
-/* The caller's place for such a loop. It may trade numbers. */
+/* clang starts a parallel region for each chunk of a combined loop, which by default has one
+ * iteration for each thread. Nothing runs between them and no chunk depends on another, so the
+ * first one's region stays open for the rest, with no barrier, and oa_distribute_end closes it.
+ * All threads call oa_region_opened after the barrier that opens an outermost region. */
+void oa_region_opened(uint32_t threads);
+bool oa_region_spans_chunks(void);
+void oa_distribute_end(void);
+
+/* All threads call it at the start of a loop of the outermost region, which ends before END. */
+void oa_await_earlier_chunks(uint64_t end);
+
+/* The caller's place for a loop of the innermost region. It may trade numbers. */
 struct oa_place oa_place_in_loop(uint64_t first, uint64_t count, uint64_t chunk);
 
 /* Whether a loop of the outermost region, which ends before END, is such a final chunk. */

@@ -147,3 +147,26 @@ CASE(atomics_on_wide_types)
     }
     CHECK(wide.parts[0] == 12 && wide.parts[1] == 112 && wide.parts[2] == 212);
 }
+
+#pragma omp begin declare target
+static union {
+    uint64_t garbage;
+    omp_lock_t lock;
+} global = {77};
+#pragma omp end declare target
+
+/* The optimiser deletes such calls unless the runtime prevents it. */
+CASE(a_lock_may_be_a_global_variable)
+{
+    int is_free = false;
+#pragma omp target
+    omp_init_lock(&global.lock);
+#pragma omp target
+    {
+        omp_set_lock(&global.lock);
+        omp_unset_lock(&global.lock);
+    }
+#pragma omp target map(is_free)
+    is_free = omp_test_lock(&global.lock);
+    CHECK(is_free);
+}

@@ -170,6 +170,29 @@ CASE(lastprivate_of_a_combined_loop_has_the_last_iterations_value)
     }
 }
 
+/* No barrier parts the chunks, so fast warps reach the final one, where numbers are traded, while
+ * slow ones are in earlier ones. */
+CASE(no_two_threads_of_a_combined_loop_have_one_number)
+{
+    enum { TEAM = 128, LENGTH = 12 * TEAM - 7 };
+    int scratch[2][TEAM], last = 0, sums[LENGTH] = {0};
+#pragma omp target teams distribute parallel for num_teams(2) thread_limit(TEAM) map(scratch, sums)
+    for (int i = 0; i < LENGTH; i++) {
+        volatile int *own = &scratch[omp_get_team_num()][omp_get_thread_num()];
+        *own = i;
+        for (int look = 0; look < 1 + i % TEAM / 64 * 40; look++)
+            sums[i] += *own != i;
+        sums[i] += 1 + (omp_get_num_threads() != TEAM);
+    }
+#pragma omp target teams distribute parallel for num_teams(2) thread_limit(TEAM) map(sums, last)   \
+    schedule(dynamic) lastprivate(last)
+    for (int i = 0; i < LENGTH; i++)
+        sums[last = i]++;
+    for (int i = 0; i < LENGTH; i++)
+        CHECK(sums[i] == 2);
+    CHECK(last == LENGTH - 1);
+}
+
 /* The last warp enters the first loop only when thread 0 has left the last. */
 CASE(no_loop_waits_for_a_late_thread)
 {

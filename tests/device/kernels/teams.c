@@ -209,3 +209,17 @@ CASE(a_kernel_knows_its_device)
     CHECK(number == omp_get_default_device() && count == omp_get_num_devices() && count > 0);
     CHECK(end > start && end < start + 10);
 }
+
+CASE(the_clock_keeps_its_ticks_and_goes_on_from_kernel_to_kernel)
+{
+    double times[2], tick = 0;
+    for (size_t i = 0; i < COUNT(times); i++) {
+#pragma omp target map(times, tick)
+        {
+            times[i] = omp_get_wtime();
+            tick = omp_get_wtick();
+        }
+        CHECK(times[i] >= 0 && times[i] + tick / 2 > times[i]);
+    }
+    CHECK(times[1] > times[0]);
+}

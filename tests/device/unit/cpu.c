@@ -173,6 +173,10 @@ static void count_update(enum oa_fence_scope scope)
         sched_yield();
 }
 
+void oa_share_registers(void)
+{
+}
+
 uint64_t oa_load(oa_word *word, enum oa_order order, enum oa_fence_scope scope)
 {
     (void)scope;

@@ -6,6 +6,12 @@
 #include "memory/pool.h"
 #include "memory/stack.h"
 
+static void release(struct oa_sharing_stack *stack)
+{
+    for (void *slot; (slot = oa_stack_dismantle(stack));)
+        oa_pool_free_alone(slot);
+}
+
 TEST(a_slot_holds_many_frames_and_a_large_frame_gets_its_own)
 {
     struct oa_sharing_stack stack = {0};
@@ -15,7 +21,7 @@ TEST(a_slot_holds_many_frames_and_a_large_frame_gets_its_own)
         CHECK(oa_stack_push(&stack, 16) == first + used);
     CHECK(!stack.first->later && oa_stack_push(&stack, 44000));
     CHECK(stack.current == stack.first->later && stack.current->size == 44000);
-    oa_stack_release(&stack);
+    release(&stack);
     check_pool_is_empty();
 }
 
@@ -35,7 +41,7 @@ TEST(overflow_reuses_the_first_slot_that_fits_and_frees_those_before_it)
     CHECK(!oa_pool_size_of(slots[1]) && !oa_pool_size_of(slots[2]) && slots[3]->later == slots[4]);
     oa_stack_pop(&stack, 4096);
     CHECK(stack.current == slots[0]);
-    oa_stack_release(&stack);
+    release(&stack);
     check_pool_is_empty();
 }
 
@@ -46,7 +52,7 @@ TEST(a_frame_that_finds_no_room_leaves_the_stack_whole)
     char *frame = oa_stack_push(&stack, 32);
     CHECK(!oa_stack_push(&stack, MIB) && !oa_stack_push(&stack, SIZE_MAX - 15));
     CHECK(oa_stack_push(&stack, 16) == frame + 32);
-    oa_stack_release(&stack);
+    release(&stack);
     check_pool_is_empty();
 }
 
@@ -69,7 +75,7 @@ static void use_a_stack(unsigned thread)
     struct oa_sharing_stack stack = {0};
     descend(&stack, thread, 10);
     CHECK(!stack.current);
-    oa_stack_release(&stack);
+    release(&stack);
 }
 
 TEST(the_stacks_of_many_threads_keep_their_frames)

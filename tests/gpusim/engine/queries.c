@@ -51,10 +51,13 @@ static const void *dispatch_packet(void)
     return &packet;
 }
 
+/* An H100's clock counts from 1970. */
 static uint64_t nanoseconds(void)
 {
+    enum { YEAR_2026 = 1767225600 };
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
+    now.tv_sec += YEAR_2026;
     gpu.watch++; /* a lane that waits for the clock is in no cycle */
     return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
