@@ -48,7 +48,10 @@ libompalloc_la_SOURCES = \
 	liballoc/abi/private.h \
 	liballoc/abi/private_malloc.c \
 	liballoc/abi/private_malloc.h \
+	liballoc/abi/private_sampler.c \
+	liballoc/abi/private_sampler.h \
 	liballoc/abi/standalone.c \
 	liballoc/machine/hwloc_forward.c
 
 include liballoc/malloc/local.mk
+include liballoc/sampler/local.mk

@@ -13,7 +13,7 @@ include tests/fuzz/local.mk
 check_PROGRAMS += $(UNIT_TESTS)
 
 EXTRA_DIST += tests/run tests/abi tests/api tests/command tests/malloc tests/offload tests/placement tests/support
-EXTRA_DIST += tests/runner
+EXTRA_DIST += tests/runner tests/tune
 
 # Keeps the tally on the last line.
 AM_MAKEFLAGS = --no-print-directory

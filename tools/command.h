@@ -2,12 +2,14 @@
 #ifndef OA_TOOLS_COMMAND_H
 #define OA_TOOLS_COMMAND_H
 
-enum { EXIT_USAGE = 2 };
+/* The last three are as env and the shells have them. */
+enum { EXIT_USAGE = 2, EXIT_OWN_FAULT = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 int command_flags(int argc, char **argv);
 int command_info(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_run(int argc, char **argv);
+int command_tune(int argc, char **argv);
 
 /* NULL if this build can make reports, or else why not. */
 const char *report_absence(void);

@@ -8,6 +8,7 @@
 #define MAIN_LIBRARY "libompalloc.so.0"
 #define MALLOC_LIBRARY "libompalloc-malloc.so.0"
 #define JEMALLOC_LIBRARY "libompalloc-jemalloc.so.0"
+#define SAMPLER_LIBRARY "libompalloc-sampler.so"
 #define OFFLOAD_LIBRARY "ompalloc/libomptarget.so.22.1"
 
 /* Looks beside the command first, so that a build tree and a moved prefix use their own. */

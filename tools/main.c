@@ -12,6 +12,7 @@ static const char usage[] =
     "Usage: ompalloc COMMAND [OPTION]...\n"
     "\n"
     "  run PROGRAM [ARGUMENT]...   run a program with its OpenMP allocators replaced by ompalloc\n"
+    "  tune PROGRAM [ARGUMENT]...  run it once, and plan which of its arrays go to which memory\n"
     "  report FILE.json...         print, merge or draw the reports that runs have saved\n"
     "  info [FILE.xml]             show what each memory space means on a machine\n"
     "  flags ARCH                  print the flags that build an OpenMP program for a GPU\n"
@@ -36,6 +37,8 @@ int main(int argc, char **argv)
     const char *command = argv[1];
     if (strcmp(command, "run") == 0)
         return command_run(argc - 1, argv + 1);
+    if (strcmp(command, "tune") == 0)
+        return command_tune(argc - 1, argv + 1);
     if (strcmp(command, "report") == 0)
         return command_report(argc - 1, argv + 1);
     if (strcmp(command, "info") == 0)

@@ -24,25 +24,24 @@ bool add_override(char **list, const char *value)
     return added;
 }
 
-static bool check_list(const char *option, const char *list,
+static bool check_list(const char *command, const char *option, const char *list,
                        oa_status (*read)(struct oa_text, bool, struct oa_complaint *))
 {
     struct oa_complaint complaint = {"it needs a value"};
     struct oa_text text = oa_text_from(list);
     if (!list || (text.length > 0 && read(text, false, &complaint) == OA_OK))
         return true;
-    oa_warn("run: %s: %s", option, complaint.text);
+    oa_warn("%s: %s: %s", command, option, complaint.text);
     return false;
 }
 
-/* Gives zero or an error number. It is better to hear of one now than after the run. */
-static int why_unwritable(const char *path)
+int why_unwritable(const char *path, const char *signature)
 {
     if (oa_output_is_stream(path))
         return access(path, W_OK) == 0 ? 0 : errno;
     int file = open(path, O_RDWR);
     if (file >= 0) {
-        bool is_own = oa_output_is_own(file, OA_REPORT_SIGNATURE);
+        bool is_own = oa_output_is_own(file, signature);
         close(file);
         return is_own ? 0 : EEXIST;
     }
@@ -63,11 +62,11 @@ static bool check_report_path(struct oa_text setting)
             "run: --report writes JSON; 'ompalloc report --html FILE.json' then makes the page");
         return false;
     }
-    int error = why_unwritable(path);
+    int error = why_unwritable(path, OA_REPORT_SIGNATURE);
     if ((error == 0 || error == EEXIST) && !oa_output_is_stream(path)) {
         oa_destination_name(of_rank, given, oa_launch_rank());
         path = of_rank;
-        error = why_unwritable(path);
+        error = why_unwritable(path, OA_REPORT_SIGNATURE);
     }
     if (error != 0)
         oa_warn("run: cannot write '%s': %s%s", path, oa_output_error_text(error),
@@ -83,15 +82,15 @@ static bool check_report(struct oa_text setting)
     return !absence && (!oa_destination_is_path(setting) || check_report_path(setting));
 }
 
-bool check_watching(const struct watching *watching)
+bool check_watching(const char *command, const struct watching *watching)
 {
     struct oa_text check = oa_text_from(watching->check);
     if (check.length > 0 && !oa_text_is(check, "abort")) {
         oa_warn("run: --check takes no value but 'abort', not '%.*s'", OA_TEXT_SHOWN(check));
         return false;
     }
-    return check_list("--map", watching->maps, oa_maps_from_text) &&
-           check_list("--limit", watching->limits, oa_limits_from_text) &&
+    return check_list(command, "--map", watching->maps, oa_maps_from_text) &&
+           check_list(command, "--limit", watching->limits, oa_limits_from_text) &&
            (!watching->report || check_report(oa_text_from(watching->report)));
 }
 

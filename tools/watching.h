@@ -15,7 +15,11 @@ struct watching {
 bool add_override(char **list, const char *value);
 
 /* Says what is wrong, if anything is. */
-bool check_watching(const struct watching *watching);
+bool check_watching(const char *command, const struct watching *watching);
+
+/* Zero or an error number, EEXIST if the file lacks the SIGNATURE (see base/output.h). It is better
+ * to hear of one before the run than after it. */
+int why_unwritable(const char *path, const char *signature);
 
 bool set_up_watching(const struct watching *watching);
 

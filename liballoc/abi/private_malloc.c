@@ -4,6 +4,7 @@
 #include "allocator/counters.h"
 #include "allocator/handles.h"
 #include "allocator/notation.h"
+#include "allocator/plan.h"
 #include "allocator/pointers.h"
 #include "allocator/process.h"
 #include "allocator/spaces.h"
@@ -44,6 +45,9 @@ void oa_private_malloc_settings(struct oa_malloc_settings *settings)
                                     .is_observed = oa_is_observing()};
     if (settings->is_requested && read_request(settings, &complaint) != OA_OK)
         oa_warn("OMPALLOC_MALLOC: %s; the heap is not placed", complaint.text);
+    settings->is_requested |= oa_has_plan;
+    if (oa_plan_covers(settings->allocator))
+        settings->allocator = oa_unplanned_default;
 }
 
 /* One block from the allocator and from each of its fallbacks leaves nothing to be loaded later. */
@@ -56,6 +60,11 @@ void oa_private_malloc_prepare(struct oa_malloc_settings *settings)
         oa_free(oa_alloc(1, allocator));
         allocator = traits->fallback == OA_FALLBACK_ALLOCATOR ? traits->fallback_allocator
                                                               : oa_null_allocator;
+    }
+    if (oa_plan_load()) {
+        settings->min_size = oa_plan_take_over_malloc(settings->allocator, settings->min_size);
+        settings->allocator = OA_PLANNED_MALLOC;
+        settings->is_observed = true;
     }
 }
 

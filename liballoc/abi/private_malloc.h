@@ -9,7 +9,7 @@
 struct oa_malloc_settings {
     oa_allocator allocator, default_memory; /* for blocks from min_size on, and for the rest */
     size_t min_size;
-    bool is_requested;  /* OMPALLOC_MALLOC is set */
+    bool is_requested;  /* OMPALLOC_MALLOC is set, or there is a plan */
     bool is_observed;   /* serving a block may unwind the stack */
     bool calls_drivers; /* serving a block may call a GPU's driver */
 };
@@ -18,7 +18,7 @@ struct oa_malloc_settings {
 OA_PUBLIC void oa_private_malloc_settings(struct oa_malloc_settings *settings);
 
 /* Loads whatever the allocator needs, such as the topology, which would be unsafe from inside a
- * malloc. Sets calls_drivers. */
+ * malloc. Sets calls_drivers, and with a plan changes the rest. */
 OA_PUBLIC void oa_private_malloc_prepare(struct oa_malloc_settings *settings);
 
 /* ---- These take no lock. ---- */

@@ -4,6 +4,7 @@
 
 #include "allocator/fallback.h"
 #include "allocator/lifecycle.h"
+#include "allocator/plan.h"
 #include "allocator/pointers.h"
 #include "allocator/predefined.h"
 #include "allocator/task.h"
@@ -62,11 +63,27 @@ OA_INLINE uint64_t resolve(uint64_t handle)
                : handle;
 }
 
+OA_INLINE bool is_planned(uint64_t handle)
+{
+    return OA_UNLIKELY(oa_has_plan) &&
+           oa_plan_covers(handle != OA_NULL_HANDLE ? handle : oa_default_if_common());
+}
+
+OA_INLINE void *allocate_planned(size_t size, uint64_t handle, const void *caller, size_t alignment)
+{
+    struct oa_choice choice = oa_plan_choose(handle, size, NULL, caller);
+    void *block = oa_try_fast_path(alignment, size, choice.handle);
+    return oa_plan_settle(
+        choice, block ? block : oa_allocate_slowly(size, choice.handle, caller, alignment));
+}
+
 static __attribute__((noinline)) void *allocate(size_t size, uint64_t handle, const void *caller,
                                                 size_t alignment)
 {
     struct oa_block block;
     handle = resolve(handle);
+    if (is_planned(handle))
+        return allocate_planned(size, handle, caller, alignment);
     if (OA_LIKELY(take_bound(size, alignment, handle, caller, &block)))
         return block.base;
     if (!check_alignment(alignment) || !check_size(size))
@@ -128,6 +145,12 @@ void *oa_allocate_zeroed_slowly(size_t alignment, size_t count, size_t size, uin
     struct oa_block block;
     bool overflows = __builtin_mul_overflow(count, size, &request.size);
     handle = resolve(handle);
+    if (is_planned(handle)) {
+        struct oa_choice choice =
+            oa_plan_choose(handle, overflows ? 0 : request.size, NULL, caller);
+        return oa_plan_settle(
+            choice, oa_allocate_zeroed_slowly(alignment, count, size, choice.handle, caller));
+    }
     /* A larger block may be known to read as zeros, and is then not touched. */
     if (!overflows && request.size <= OA_SMALL_MAX &&
         take_bound(request.size, alignment, handle, caller, &block)) {
@@ -185,7 +208,10 @@ void *oa_reallocate_slowly(void *pointer, size_t size, uint64_t handle, uint64_t
         if (block)
             return block;
     }
-    return oa_serve_with_fallbacks(handle, &request);
+    if (!is_planned(handle))
+        return oa_serve_with_fallbacks(handle, &request);
+    struct oa_choice choice = oa_plan_choose(handle, size, &old, caller);
+    return oa_plan_settle(choice, oa_serve_with_fallbacks(choice.handle, &request));
 }
 
 static __attribute__((noinline)) void release(void *pointer, uint64_t handle, const void *caller)

@@ -7,6 +7,7 @@
 #include "allocator/lifecycle.h"
 #include "allocator/observed.h"
 #include "allocator/placement.h"
+#include "allocator/plan.h"
 #include "allocator/predefined.h"
 #include "allocator/spaces.h"
 #include "allocator/task.h"
@@ -45,8 +46,10 @@ static oa_status choose_heap(struct oa_allocator *allocator, struct oa_stats *st
     *heap = oa_heap_for(&key);
     if (!*heap)
         return OA_OUT_OF_MEMORY;
-    /* A thread moves from team to team, or to another default device, without a word. */
-    bool will_hold = !oa_pools_follow_teams(traits) && device == 0;
+    /* A thread moves from team to team, or to another default device, without a word. A plan must
+     * see every request. */
+    bool will_hold =
+        !oa_pools_follow_teams(traits) && device == 0 && !oa_plan_covers(traits->handle);
     binding->handle = will_hold && oa_observer_allows_binding(*heap) ? traits->handle : 0;
     binding->alignment = traits->alignment;
     return OA_OK;

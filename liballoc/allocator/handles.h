@@ -29,6 +29,8 @@ struct oa_allocator {
     char *name;
     const char *backing; /* "file" or "buffer" */
     const void *creator;
+    bool yields; /* it keeps to its space's limit by giving way (precedence.h), and not by refusing
+                  */
 
     struct oa_allocator *next_free;
 };

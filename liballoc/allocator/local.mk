@@ -12,6 +12,8 @@ libcore_la_SOURCES += \
 	liballoc/allocator/inspect.c \
 	liballoc/allocator/inspect.h \
 	liballoc/allocator/lifecycle.h \
+	liballoc/allocator/limits.c \
+	liballoc/allocator/limits.h \
 	liballoc/allocator/notation.c \
 	liballoc/allocator/notation.h \
 	liballoc/allocator/observed.h \
@@ -19,7 +21,14 @@ libcore_la_SOURCES += \
 	liballoc/allocator/overrides.h \
 	liballoc/allocator/placement.c \
 	liballoc/allocator/placement.h \
+	liballoc/allocator/plan.c \
+	liballoc/allocator/plan.h \
+	liballoc/allocator/plan_lookup.c \
+	liballoc/allocator/plan_lookup.h \
+	liballoc/allocator/plan_table.h \
 	liballoc/allocator/pointers.h \
+	liballoc/allocator/precedence.c \
+	liballoc/allocator/precedence.h \
 	liballoc/allocator/predefined.c \
 	liballoc/allocator/predefined.h \
 	liballoc/allocator/process.c \

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "allocator/limits.h"
 #include "allocator/spaces.h"
 
 _Static_assert(OA_NAME_SIZE == OA_MAX_NAME + 1, "the snapshot holds any name");
@@ -12,12 +13,16 @@ struct oa_stats *oa_allocator_open_stats(struct oa_allocator *allocator)
     /* Acquire, twice: a pool that was made for statistics comes after them. */
     if (atomic_load_explicit(&allocator->pools, memory_order_acquire))
         return atomic_load_explicit(&allocator->stats, memory_order_acquire);
+    struct oa_limit limit =
+        allocator->backing ? OA_NO_LIMIT : oa_limit_on(allocator->descriptor.space);
     return oa_stats_open(&(struct oa_subject){
         .traits = &allocator->descriptor,
         .space =
             allocator->backing ? allocator->backing : oa_space_name(allocator->descriptor.space),
         .name = &allocator->name,
         .creator = allocator->creator,
+        .limit = limit.bytes,
+        .space_used = allocator->yields ? NULL : limit.used,
         .pools = &allocator->pools,
         .stats = &allocator->stats});
 }

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "allocator/limits.h"
 #include "allocator/notation.h"
 #include "allocator/observed.h"
 #include "allocator/predefined.h"
 #include "allocator/spaces.h"
-#include "observe/stats.h"
 
 typedef oa_status item_reader(struct oa_text name, struct oa_text value, bool apply,
                               struct oa_complaint *complaint);
@@ -69,17 +69,20 @@ static oa_status read_limit(struct oa_text name, struct oa_text value, bool appl
                             struct oa_complaint *complaint)
 {
     struct oa_descriptor named;
-    size_t bytes;
+    struct oa_amount amount;
     oa_status status = oa_descriptor_from_text(name, true, &named, complaint);
     if (status == OA_OK)
-        status = oa_text_to_size(value, &bytes, complaint);
+        status = oa_text_to_amount(value, &amount, complaint);
     if (status != OA_OK)
         return status;
     /* Those allocators have no space of their own, and capping theirs would be a surprise. */
     if (named.space == OA_SPACE_DEFAULT && named.handle > OA_DEFAULT_HANDLE)
         return oa_complain(complaint, OA_BAD_SPACE, "'%.*s' is not a memory space, such as high_bw",
                            OA_TEXT_SHOWN(name));
-    if (apply && !oa_stats_limit(oa_space_name(named.space), oa_min(bytes, INT64_MAX)))
+    if (amount.is_share && named.space >= OA_SPACE_TARGET_HOST)
+        return oa_complain(complaint, OA_BAD_ARGUMENT,
+                           "give the limit on a GPU's memory as a size");
+    if (apply && !oa_limit_set(named.space, amount))
         return oa_complain(complaint, OA_TOO_MANY, "too many spaces have limits");
     return OA_OK;
 }

@@ -2,7 +2,7 @@
  *
  *     high_bw=large_cap, low_lat=default
  *     high_bw=default:pool_size=1G,alignment=64; const=pinned
- *     high_bw=16G */
+ *     high_bw=16G, large_cap=25% */
 #ifndef OA_ALLOCATOR_OVERRIDES_H
 #define OA_ALLOCATOR_OVERRIDES_H
 

@@ -11,7 +11,6 @@
 #include "heap/region.h"
 #include "heap/types.h"
 #include "machine/discovery.h"
-#include "machine/inherited.h"
 #include "provider/preference.h"
 
 struct oa_placement {
@@ -160,38 +159,6 @@ void oa_placements_each_lock(oa_lock_action *action)
 
 /* ---- From a CPU to a page policy ---- */
 
-static bool was_started_in(const struct oa_topology *topology, unsigned locality)
-{
-    for (size_t cpu = 0; cpu < topology->cpu_count; cpu++)
-        if (topology->cpu_localities[cpu] == locality && oa_started_on(cpu))
-            return true;
-    return false;
-}
-
-/* The tier's nodes near the CPUs that the process started with, so that a rank that is bound to a
- * socket keeps to it. A process that started on every socket has them all, and so has one that
- * named the nodes itself. */
-static struct oa_nodes nodes_of_process(const struct oa_placement *placement)
-{
-    const struct oa_topology *topology = placement->topology;
-    struct oa_nodes near = {0}, local = {0};
-    for (unsigned locality = 0; locality < topology->locality_count; locality++) {
-        if (!was_started_in(topology, locality))
-            continue;
-        struct oa_nodes nearest = oa_nearest_nodes(topology, locality, &placement->tier.nodes);
-        oa_nodes_unite(&near, &nearest);
-        for (size_t i = 0; i < topology->node_count; i++)
-            if (topology->views[locality * topology->node_count + i].local)
-                oa_nodes_add(&local, topology->nodes[i].number);
-    }
-    bool is_bound = false;
-    for (size_t i = 0; i < topology->node_count; i++)
-        is_bound |= topology->nodes[i].ordinary && !oa_nodes_has(&local, topology->nodes[i].number);
-    return is_bound && oa_nodes_count(&near) > 0 && !oa_space_given_nodes(placement->traits.space)
-               ? near
-               : placement->tier.nodes;
-}
-
 static struct oa_page_policy policy_at(const struct oa_placement *placement, unsigned locality)
 {
     const struct oa_descriptor *traits = &placement->traits;
@@ -208,7 +175,7 @@ static struct oa_page_policy policy_at(const struct oa_placement *placement, uns
         policy.space_name = oa_space_name(traits->space);
     }
     if (is_spread(traits)) {
-        policy.nodes = policy.reach = nodes_of_process(placement);
+        policy.nodes = policy.reach = oa_nodes_of_process(placement->topology, &placement->tier);
         if (oa_nodes_count(&policy.nodes) > 1) {
             bool blocked = traits->partition == OA_PARTITION_BLOCKED;
             policy.layout = blocked ? OA_LAYOUT_BLOCKED : OA_LAYOUT_INTERLEAVED;
@@ -220,7 +187,7 @@ static struct oa_page_policy policy_at(const struct oa_placement *placement, uns
     if (traits->partition != OA_PARTITION_NEAREST) {
         policy.spills = oa_space_given_nodes(traits->space) != NULL;
         if (policy.lazy || policy.spills)
-            policy.reach = nodes_of_process(placement);
+            policy.reach = oa_nodes_of_process(placement->topology, &placement->tier);
     }
     oa_nodes_unite(&policy.reach, &policy.nodes);
     return policy;

@@ -1,5 +1,7 @@
 #include "allocator/pointers.h"
 
+#include "allocator/plan.h"
+
 static enum oa_pointer_kind look_around(const void *pointer, struct oa_block *block)
 {
     enum oa_pointer_kind kind = oa_block_around(pointer, block);
@@ -40,7 +42,7 @@ bool oa_take_back_slowly(void *pointer, const char *action, uint64_t handle, con
     if (oa_block_at(oa_shadow_resolve(pointer, false), block) &&
         (!block->heap->observer || oa_site_of(block) != 0)) {
         if (block->heap->observer && oa_is_checking())
-            oa_check_return(block, handle, caller);
+            oa_check_return(block, oa_plan_covers(handle) ? OA_NULL_HANDLE : handle, caller);
         return true;
     }
     if (oa_is_checking()) {

@@ -6,6 +6,7 @@
 #include "allocator/devices.h"
 #include "allocator/handles.h"
 #include "allocator/placement.h"
+#include "allocator/plan.h"
 #include "allocator/spaces.h"
 #include "allocator/startup.h"
 #include "heap/page_map.h"
@@ -24,6 +25,7 @@ atomic_bool oa_started;
 static void before_fork(void)
 {
     oa_discovery_each_lock(oa_lock_for_fork);
+    oa_plan_each_lock(oa_lock_for_fork);
     oa_lock(&oa_snapshot_lock);
     oa_placements_each_lock(oa_lock_for_fork);
     oa_spaces_each_lock(oa_lock_for_fork);
@@ -50,6 +52,7 @@ static void after_fork(bool in_child)
     if (in_child)
         oa_stats_after_fork();
     oa_unlock(&oa_snapshot_lock);
+    oa_plan_each_lock(oa_unlock);
     oa_discovery_each_lock(oa_unlock);
 }
 

@@ -5,6 +5,7 @@
 #include "allocator/spaces.h"
 #include "base/bits.h"
 #include "base/settings.h"
+#include "machine/inherited.h"
 #include "machine/numa.h"
 
 /* ---- Nodes that memkind names ---- */
@@ -159,4 +160,32 @@ struct oa_tier oa_space_tier(const struct oa_topology *topology, bool live, oa_s
         tier.kind = OA_MEMKIND_HUGETLB;
     add_caveat(&tier);
     return tier;
+}
+
+static bool was_started_in(const struct oa_topology *topology, unsigned locality)
+{
+    for (size_t cpu = 0; cpu < topology->cpu_count; cpu++)
+        if (topology->cpu_localities[cpu] == locality && oa_started_on(cpu))
+            return true;
+    return false;
+}
+
+struct oa_nodes oa_nodes_of_process(const struct oa_topology *topology, const struct oa_tier *tier)
+{
+    struct oa_nodes near = {0}, local = {0};
+    for (unsigned locality = 0; locality < topology->locality_count; locality++) {
+        if (!was_started_in(topology, locality))
+            continue;
+        struct oa_nodes nearest = oa_nearest_nodes(topology, locality, &tier->nodes);
+        oa_nodes_unite(&near, &nearest);
+        for (size_t i = 0; i < topology->node_count; i++)
+            if (topology->views[locality * topology->node_count + i].local)
+                oa_nodes_add(&local, topology->nodes[i].number);
+    }
+    bool is_bound = false;
+    for (size_t i = 0; i < topology->node_count; i++)
+        is_bound |= topology->nodes[i].ordinary && !oa_nodes_has(&local, topology->nodes[i].number);
+    return is_bound && oa_nodes_count(&near) > 0 && !oa_space_given_nodes(tier->space)
+               ? near
+               : tier->nodes;
 }

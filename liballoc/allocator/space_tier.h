@@ -14,4 +14,9 @@ bool oa_space_needs_topology(oa_space space);
 struct oa_tier oa_space_tier(const struct oa_topology *topology, bool live, oa_space space,
                              enum oa_provider_choice forced);
 
+/* The tier's nodes near the CPUs that the process started with, so that a rank that is bound to a
+ * socket keeps to it. A process that started on every socket has them all, and so has one that
+ * named the nodes itself. */
+struct oa_nodes oa_nodes_of_process(const struct oa_topology *topology, const struct oa_tier *tier);
+
 #endif

@@ -3,10 +3,12 @@
 #include "allocator/notation.h"
 #include "allocator/observed.h"
 #include "allocator/overrides.h"
+#include "allocator/plan.h"
 #include "allocator/providers.h"
 #include "allocator/task.h"
 #include "base/settings.h"
 #include "observe/check.h"
+#include "observe/heat.h"
 #include "observe/publish.h"
 #include "observe/shadow.h"
 #include "observe/stats.h"
@@ -76,16 +78,21 @@ static void read_observing(void)
         return;
     }
     oa_has_shadows = shadows;
+    oa_snapshot->has_plan = oa_has_plan;
+    oa_snapshot->is_tuning = oa_setting_switch(OA_SETTING_TUNING) == OA_SWITCH_ON;
     if (check >= OA_SWITCH_ON)
         oa_check_start(check == OA_SWITCH_OTHER);
-    if (report >= OA_SWITCH_ON)
+    if (report >= OA_SWITCH_ON) {
         oa_publish_request(report == OA_SWITCH_ON ? oa_text_from(NULL) : file);
+        oa_heat_start();
+    }
     oa_stats_start();
 }
 
 void oa_settings_apply(void)
 {
     read_overrides(OA_SETTING_MAP, oa_maps_from_text);
+    oa_plan_expect();
     read_allocator();
     read_retention();
     oa_read_huge_page_use();
@@ -95,6 +102,7 @@ void oa_settings_apply(void)
 
 void oa_settings_finish(void)
 {
+    oa_plan_load();
     if (!oa_is_observing())
         return;
     oa_publish_prepare();

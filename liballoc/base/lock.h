@@ -13,6 +13,8 @@
  * check that. */
 enum oa_lock_rank {
     OA_RANK_TOPOLOGY,
+    OA_RANK_PLAN,
+    OA_RANK_PRECEDENCE,
     OA_RANK_STREAM_CACHE,
     OA_RANK_PENDING_BLOCKS,
     OA_RANK_SNAPSHOT,
@@ -73,35 +75,38 @@ static inline void oa_note_unlocked(enum oa_lock_rank rank)
         oa_ranks_held &= ~(1U << rank);
 }
 
-static inline bool oa_count_lock(const oa_mutex *mutex, bool is_taken)
-{
-    if (is_taken)
-        oa_note_locked(mutex->rank);
-    return is_taken;
-}
-
+/* A lock is counted before it is taken and until it has been given up, so that a signal handler
+ * never finds it held and not counted. */
 static inline void oa_lock(oa_mutex *mutex)
 {
     OA_ASSERT(oa_ranks_held >> mutex->rank == 0);
-    oa_count_lock(mutex, pthread_mutex_lock(&mutex->mutex) == 0);
+    oa_note_locked(mutex->rank);
+    pthread_mutex_lock(&mutex->mutex);
 }
 
 /* Before a fork, one thread takes all the locks of a rank, always in the same order. */
 static inline void oa_lock_for_fork(oa_mutex *mutex)
 {
     OA_ASSERT(oa_ranks_held >> mutex->rank <= 1);
-    oa_count_lock(mutex, pthread_mutex_lock(&mutex->mutex) == 0);
+    oa_note_locked(mutex->rank);
+    pthread_mutex_lock(&mutex->mutex);
 }
 
 static inline bool oa_try_lock(oa_mutex *mutex)
 {
-    return oa_count_lock(mutex, pthread_mutex_trylock(&mutex->mutex) == 0);
+    oa_locks_held++;
+    bool is_taken = pthread_mutex_trylock(&mutex->mutex) == 0;
+    if (is_taken)
+        oa_note_locked(mutex->rank);
+    oa_locks_held--;
+    return is_taken;
 }
 
 static inline void oa_unlock(oa_mutex *mutex)
 {
-    oa_note_unlocked(mutex->rank);
+    enum oa_lock_rank rank = mutex->rank;
     pthread_mutex_unlock(&mutex->mutex);
+    oa_note_unlocked(rank);
 }
 
 /* oa_lock_for_fork before a fork and oa_unlock after it. Each module applies it to all its locks.

@@ -7,7 +7,7 @@
 static const struct {
     const char *name;
     const char *other_word; /* what a switch takes besides on and off */
-    bool names_a_file;      /* a set-user-ID program must not write where its caller says */
+    bool names_a_file;      /* a set-user-ID program must not open what its caller names */
 } table[OA_SETTINGS] = {
     [OA_SETTING_ALLOCATOR] = {.name = "OMP_ALLOCATOR"},
     [OA_SETTING_CHECK] = {.name = "OMPALLOC_CHECK", .other_word = "abort"},
@@ -21,10 +21,13 @@ static const struct {
     [OA_SETTING_MAP] = {.name = "OMPALLOC_MAP"},
     [OA_SETTING_MEMKIND_DAX_KMEM_NODES] = {.name = "MEMKIND_DAX_KMEM_NODES"},
     [OA_SETTING_MEMKIND_HBW_NODES] = {.name = "MEMKIND_HBW_NODES"},
+    [OA_SETTING_PLACE] = {.name = "OMPALLOC_PLACE", .names_a_file = true},
+    [OA_SETTING_PLAN] = {.name = "OMPALLOC_PLAN", .names_a_file = true},
     [OA_SETTING_PRELOAD] = {.name = "LD_PRELOAD"},
     [OA_SETTING_PROVIDER] = {.name = "OMPALLOC_PROVIDER"},
     [OA_SETTING_REPORT] = {.name = "OMPALLOC_REPORT", .names_a_file = true},
     [OA_SETTING_RETAIN] = {.name = "OMPALLOC_RETAIN"},
+    [OA_SETTING_TUNING] = {.name = "OMPALLOC_TUNING"}, /* for ompalloc tune alone */
 };
 
 const char *oa_setting_name(enum oa_setting setting)

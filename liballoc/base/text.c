@@ -126,3 +126,23 @@ oa_status oa_text_to_size(struct oa_text text, size_t *size, struct oa_complaint
     *size = (size_t)number;
     return OA_OK;
 }
+
+oa_status oa_text_to_amount(struct oa_text text, struct oa_amount *amount,
+                            struct oa_complaint *complaint)
+{
+    amount->is_share = text.length > 0 && text.start[text.length - 1] == '%';
+    if (!amount->is_share)
+        return oa_text_to_size(text, &amount->value, complaint);
+    struct oa_text rest = clean((struct oa_text){text.start, text.length - 1});
+    wide number = 0;
+    size_t digits = take_digits(&rest, 10, &number);
+    size_t decimals = oa_text_skip(&rest, ".") ? take_digits(&rest, 10, &number) : 0;
+    bool is_number = digits + decimals > 0 && rest.length == 0 && number < DIGITS_LIMIT;
+    for (number *= 10000; decimals > 0; decimals--)
+        number /= 10;
+    if (!is_number || number > 1000000)
+        return oa_complain(complaint, OA_BAD_ARGUMENT, "'%.*s' is not a percentage from 0 to 100",
+                           OA_TEXT_SHOWN(text));
+    amount->value = (size_t)number;
+    return OA_OK;
+}

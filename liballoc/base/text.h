@@ -32,4 +32,17 @@ bool oa_text_skip(struct oa_text *text, const char *prefix);
 /* A number of bytes: 4096, 0x1000, 4k, 4 KB, 4KiB, 1.5G. Every unit is a power of 1024. */
 oa_status oa_text_to_size(struct oa_text text, size_t *size, struct oa_complaint *complaint);
 
+/* A size, or else a percentage from 0 to 100 of some whole, such as 25% or 12.5 %. */
+struct oa_amount {
+    size_t value; /* bytes, or millionths of the whole */
+    bool is_share;
+};
+oa_status oa_text_to_amount(struct oa_text text, struct oa_amount *amount,
+                            struct oa_complaint *complaint);
+
+static inline size_t oa_amount_of(struct oa_amount amount, size_t whole)
+{
+    return amount.is_share ? (size_t)((__uint128_t)whole * amount.value / 1000000) : amount.value;
+}
+
 #endif

@@ -53,10 +53,22 @@ struct oa_central *oa_central_for(struct oa_heap *heap, unsigned shard, size_t s
 
 /* ---- Extents ---- */
 
+void oa_central_count(const struct oa_extent *extent, int sign)
+{
+    /* Relaxed: the lock orders the writers, and a reader wants only an estimate. */
+    atomic_size_t *bytes = &extent->central->kept_bytes;
+    size_t kept = extent->size - oa_min((size_t)extent->yielded_pages * OA_MAP_PAGE, extent->size);
+    size_t before = atomic_load_explicit(bytes, memory_order_relaxed);
+    atomic_store_explicit(bytes, sign < 0 ? before - kept : before + kept, memory_order_relaxed);
+}
+
 void oa_central_adopt(struct oa_central *central, struct oa_extent *extent)
 {
     extent->central = central;
     extent->heap = central->heap;
+    extent->moved = false;
+    extent->yielded_pages = 0;
+    oa_central_count(extent, 1);
     oa_list_append(&central->extents, &extent->by_age);
     oa_provider_attach(central->page_heap->provider, OA_RANGE_EXTENT, extent->base, extent->size);
 }
@@ -67,8 +79,9 @@ void oa_central_release(struct oa_extent *extent, bool retain)
     OA_ASSERT(oa_holds(OA_RANK_PAGE_HEAP));
     oa_list_remove(&extent->by_age);
     oa_provider_detach(central->page_heap->provider, OA_RANGE_EXTENT, extent->base);
+    oa_central_count(extent, -1);
     extent->state = OA_EXTENT_TAKEN;
-    oa_page_heap_give(central->page_heap, extent, retain);
+    oa_page_heap_give(central->page_heap, extent, retain && !extent->moved);
     oa_pressure_note_release(central->heap->backend);
 }
 
@@ -212,6 +225,18 @@ bool oa_centrals_lend_exactly(struct oa_heap *heap, size_t count)
         }
     }
     return lent == count;
+}
+
+void oa_pools_visit_centrals(oa_pool_list *pools, void (*visit)(struct oa_central *, void *),
+                             void *context)
+{
+    /* Acquire, both: see where heap.c extends the lists. */
+    for (struct oa_pool *pool = atomic_load_explicit(pools, memory_order_acquire); pool;
+         pool = pool->next)
+        for (struct oa_heap *heap = atomic_load_explicit(&pool->heaps, memory_order_acquire); heap;
+             heap = heap->next)
+            for (struct oa_central *central = first_central(heap); central; central = central->next)
+                visit(central, context);
 }
 
 void oa_centrals_destroy(struct oa_heap *heap, void (*release_large)(struct oa_extent *extent))

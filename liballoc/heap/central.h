@@ -12,7 +12,8 @@ struct oa_central {
     struct oa_page_heap *page_heap;
     struct oa_central *next; /* of the same heap */
     struct oa_list extents;
-    unsigned colour; /* for the next slab of a staggered class */
+    atomic_size_t kept_bytes; /* of its extents, less what has yielded; see oa_central_count */
+    unsigned colour;          /* for the next slab of a staggered class */
     uint32_t slab_counts[OA_CLASS_COUNT];
     struct oa_list with_room[OA_CLASS_COUNT];
 };
@@ -41,12 +42,20 @@ size_t oa_central_put(const struct oa_heap *heap, size_t count, struct oa_link *
 void oa_central_adopt(struct oa_central *central, struct oa_extent *extent);
 void oa_central_release(struct oa_extent *extent, bool retain);
 
+/* With the page heap's lock: an extent's size or yielded pages are about to change, with a SIGN of
+ * -1, or have changed, with 1. */
+void oa_central_count(const struct oa_extent *extent, int sign);
+
 /* With the page heap's lock: the extent stays the heap's, but is no longer a slab. */
 void oa_central_dissolve_slab(struct oa_extent *slab);
 
 /* True if HEAP has only a few slabs and no large block, and COUNT blocks are out of those slabs. No
  * other thread may be using the heap. */
 bool oa_centrals_lend_exactly(struct oa_heap *heap, size_t count);
+
+/* Calls VISIT, with no lock, for each central list of an allocator's heaps. */
+void oa_pools_visit_centrals(oa_pool_list *pools, void (*visit)(struct oa_central *, void *),
+                             void *context);
 
 /* Gives back everything that HEAP has. No thread may still cache blocks of it. */
 void oa_centrals_destroy(struct oa_heap *heap, void (*release_large)(struct oa_extent *extent));

@@ -69,6 +69,9 @@ struct oa_extent {
     uint64_t *free_map;
     uint16_t free_count;
 
+    bool moved;             /* its pages are no longer where its provider put them */
+    uint32_t yielded_pages; /* of OA_MAP_PAGE bytes, that have given way to more urgent ones */
+
     union {
         _Alignas(OA_CACHE_LINE) uint64_t inline_map[OA_SLAB_USUAL_BLOCKS / 64];
 
@@ -79,7 +82,6 @@ struct oa_extent {
             uint8_t habit; /* see forecast.h */
             bool has_habit;
             bool was_fresh; /* no earlier block had touched its pages */
-            bool moved;     /* it is no longer where its provider put it */
         };
     };
 };

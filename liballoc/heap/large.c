@@ -94,7 +94,7 @@ static void make_block(struct oa_extent *extent, size_t size, uint32_t site)
     struct oa_page_heap *page_heap = extent->central->page_heap;
     extent->requested = size;
     atomic_init(&extent->info.site, site);
-    extent->moved = extent->has_habit = extent->was_fresh = false;
+    extent->has_habit = extent->was_fresh = false;
     extent->state = OA_EXTENT_BLOCK;
     page_heap->block_count++;
     page_heap->block_bytes += extent->size;
@@ -206,10 +206,8 @@ oa_status oa_large_alloc(struct oa_central *central, const struct oa_large_reque
 static bool provider_keeps(const struct oa_extent *extent)
 {
     struct oa_provider *provider = extent->central->page_heap->provider;
-    if (extent->moved) {
-        oa_numa_forget_policy(extent->base, extent->size);
+    if (extent->moved)
         return false;
-    }
     return !provider->operations->release ||
            provider->operations->release(provider, extent->base, extent->size);
 }
@@ -225,6 +223,8 @@ static void give(struct oa_extent *extent, bool retain)
                  oa_forecast_learn_locality(page_heap, extent);
     else
         retain = retain && may_retain(provider, extent->requested);
+    if (extent->moved)
+        oa_numa_forget_policy(extent->base, extent->size);
     page_heap->block_count--;
     page_heap->block_bytes -= extent->size;
     oa_central_release(extent, retain);
@@ -250,7 +250,7 @@ bool oa_large_free(struct oa_extent *extent)
 {
     struct oa_page_heap *page_heap = extent->central->page_heap;
     /* The provider's hook makes system calls, and may print. */
-    bool asks_provider = page_heap->provider->operations->release || extent->moved;
+    bool asks_provider = page_heap->provider->operations->release != NULL;
     if (asks_provider && !oa_large_set_live(extent, false))
         return false;
     bool retain = !asks_provider || provider_keeps(extent);
@@ -279,8 +279,10 @@ static bool resize_in_place(struct oa_extent *extent, size_t size)
     oa_page_heap_lock(page_heap);
     if (rounded < old)
         oa_provider_detach(provider, OA_RANGE_EXTENT, extent->base);
+    oa_central_count(extent, -1);
     bool resized = oa_page_heap_resize(page_heap, extent, rounded,
                                        !keeps_to_a_node(page_heap) && may_retain(provider, larger));
+    oa_central_count(extent, 1);
     oa_provider_attach(provider, OA_RANGE_EXTENT, extent->base, extent->size);
     if (resized)
         extent->requested = size;

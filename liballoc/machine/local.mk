@@ -37,4 +37,6 @@ libcore_la_SOURCES += \
 	liballoc/machine/topology.c \
 	liballoc/machine/topology.h \
 	liballoc/machine/turn.c \
+	liballoc/machine/unwind.c \
+	liballoc/machine/unwind.h \
 	liballoc/machine/turn.h

@@ -172,6 +172,11 @@ void oa_numa_move(void *base, size_t count, const int *nodes)
 
 /* ---- Locating ---- */
 
+bool oa_numa_locate_each(int process, const void **pages, size_t count, int *nodes)
+{
+    return syscall(SYS_move_pages, process, count, pages, NULL, nodes, 0) == 0;
+}
+
 /* This reads the page, as far as the kernel is concerned, so it must be resident. */
 static bool ask_node(const void *page, int *node)
 {

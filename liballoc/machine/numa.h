@@ -60,11 +60,15 @@ void oa_numa_move_range(void *base, size_t size, int node, bool reclaims);
 /* Writes to an untouched page that prefers NODE, so that no huge page can form around it. */
 void oa_numa_touch_small_page(void *page, int node);
 
-/* The most pages that one call of the next two takes. */
+/* The most pages that one call of the next three takes. */
 enum { OA_NUMA_BATCH = 256 };
 
 /* The node of each of COUNT pages; negative for one that is not resident. */
 oa_status oa_numa_locate(const void *base, size_t count, int *nodes);
+
+/* The same for pages anywhere in a process, or with zero in this one. It is one system call, which
+ * a container may forbid. */
+bool oa_numa_locate_each(int process, const void **pages, size_t count, int *nodes);
 
 /* Moves each page to its node, as far as there is room and the kernel allows move_pages. */
 void oa_numa_move(void *base, size_t count, const int *nodes);

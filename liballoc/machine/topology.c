@@ -367,3 +367,36 @@ struct oa_nodes oa_nearest_nodes(const struct oa_topology *topology, unsigned lo
     }
     return nearest;
 }
+
+size_t oa_topology_size(const struct oa_topology *topology, const struct oa_nodes *nodes)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < topology->node_count; i++)
+        if (oa_nodes_has(nodes, topology->nodes[i].number))
+            size += topology->nodes[i].capacity;
+    return size;
+}
+
+bool oa_is_local_node(const struct oa_topology *topology, unsigned locality, int node)
+{
+    for (size_t i = 0; i < topology->node_count; i++)
+        if (topology->nodes[i].number == node)
+            return topology->views[locality * topology->node_count + i].local;
+    return false;
+}
+
+int oa_ordinary_node_beside(const struct oa_topology *topology, int node)
+{
+    struct oa_nodes ordinary = {0};
+    for (size_t i = 0; i < topology->node_count; i++)
+        if (topology->nodes[i].ordinary &&
+            oa_nodes_has(&topology->allowed, topology->nodes[i].number))
+            oa_nodes_add(&ordinary, topology->nodes[i].number);
+    if (oa_nodes_has(&ordinary, node) || oa_nodes_count(&ordinary) == 0)
+        return node;
+    unsigned locality = 0;
+    while (locality + 1 < topology->locality_count && !oa_is_local_node(topology, locality, node))
+        locality++;
+    struct oa_nodes nearest = oa_nearest_nodes(topology, locality, &ordinary);
+    return oa_nodes_next(&nearest, -1);
+}

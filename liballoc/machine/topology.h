@@ -49,6 +49,15 @@ static inline bool oa_clearly_above(uint64_t a, uint64_t b)
     return a > b && a - b > b / 10;
 }
 
+/* The bytes of all these nodes. */
+size_t oa_topology_size(const struct oa_topology *topology, const struct oa_nodes *nodes);
+
+/* Whether the node with this number is one of a locality's own. */
+bool oa_is_local_node(const struct oa_topology *topology, unsigned locality, int node);
+
+/* NODE if it is ordinary memory, or else the ordinary node that is nearest to its CPUs. */
+int oa_ordinary_node_beside(const struct oa_topology *topology, int node);
+
 /* Those of NODES that are nearest to LOCALITY. */
 struct oa_nodes oa_nearest_nodes(const struct oa_topology *topology, unsigned locality,
                                  const struct oa_nodes *nodes);

@@ -38,7 +38,12 @@ bool oa_claim_is_in(int file, const struct oa_snapshot *snapshot)
 {
     char claim[CLAIM_SIZE], found[CLAIM_SIZE];
     write_claim_text(claim, snapshot);
-    return read_beginning(file, found) && strcmp(found, claim) == 0;
+    char interim[CLAIM_SIZE];
+    (void)snprintf(interim, sizeof interim,
+                   OA_REPORT_SIGNATURE "*\"run\":\"%s\",\"job\":\"%s\",\"running\":%d,",
+                   snapshot->run, snapshot->job, snapshot->process);
+    return read_beginning(file, found) &&
+           (strcmp(found, claim) == 0 || oa_output_is_own(file, interim));
 }
 
 /* A file system without locks is trusted. The byte lies past any report, since some file systems

@@ -13,7 +13,8 @@
  * and EEXIST if it is no report. */
 int oa_claim_take(const struct oa_snapshot *snapshot);
 
-/* Whether an open file holds the claim of the snapshot's process, and nothing else. */
+/* Whether an open file holds the claim of the snapshot's process and nothing else, or a report that
+ * the process has given while it ran. */
 bool oa_claim_is_in(int file, const struct oa_snapshot *snapshot);
 
 /* The report is written. */

@@ -45,23 +45,63 @@ int64_t oa_run_start(const char *name)
     return start > 0 ? start : 0;
 }
 
-static int rank_in(const char *variable)
+static int number_in(const char *variable)
 {
     const char *value = getenv(variable);
     char *end;
-    long rank = value ? strtol(value, &end, 10) : -1;
-    return rank >= 0 && rank <= INT_MAX && end != value && *end == '\0' ? (int)rank : -1;
+    long number = value ? strtol(value, &end, 10) : -1;
+    return number >= 0 && number <= INT_MAX && end != value && *end == '\0' ? (int)number : -1;
+}
+
+/* A batch script has Slurm's variables too, but is no step. */
+static int first_number_in(const char *const *variables, size_t count, const char *of_slurm)
+{
+    for (size_t i = 0; i < count; i++) {
+        int number = number_in(variables[i]);
+        if (number >= 0)
+            return number;
+    }
+    return of_slurm && getenv("SLURM_STEP_ID") ? number_in(of_slurm) : -1;
 }
 
 int oa_launch_rank(void)
 {
-    for (size_t i = 0; i < OA_COUNT(rank_variables); i++) {
-        int rank = rank_in(rank_variables[i]);
-        if (rank >= 0)
-            return rank;
+    return first_number_in(rank_variables, OA_COUNT(rank_variables), "SLURM_PROCID");
+}
+
+int oa_launch_size(void)
+{
+    static const char *const variables[] = {
+        "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE", "PMI_SIZE",
+        "FLUX_JOB_SIZE",        "JSM_NAMESPACE_SIZE",  "MP_PROCS"};
+    int size = first_number_in(variables, OA_COUNT(variables), "SLURM_STEP_NUM_TASKS");
+    return size > 0 ? size : 0;
+}
+
+/* Slurm lists the tasks of all nodes, as in "4(x2),3". */
+static int tasks_on_slurm_node(void)
+{
+    char *at = getenv("SLURM_STEP_TASKS_PER_NODE");
+    for (long node = number_in("SLURM_NODEID"); at && node >= 0; at = *at == ',' ? at + 1 : NULL) {
+        long tasks = strtol(at, &at, 10);
+        node -= strncmp(at, "(x", 2) == 0 ? strtol(at + 2, &at, 10) : 1;
+        if (node < 0)
+            return tasks > 0 && tasks <= INT_MAX ? (int)tasks : 0;
+        at += *at == ')';
     }
-    /* A batch script has SLURM_PROCID too, but is no step. */
-    return getenv("SLURM_STEP_ID") ? rank_in("SLURM_PROCID") : -1;
+    return 0;
+}
+
+int oa_launch_local_size(void)
+{
+    static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_SIZE",
+                                            "MV2_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
+                                            "PALS_LOCAL_SIZE", "JSM_NAMESPACE_LOCAL_SIZE"};
+    int size = first_number_in(variables, OA_COUNT(variables), NULL);
+    if (size > 0)
+        return size;
+    int hosts = number_in("FLUX_JOB_NNODES");
+    return hosts > 0 ? (oa_launch_size() + hosts - 1) / hosts : tasks_on_slurm_node();
 }
 
 /* A hash, since the values may be of any length and hold any character. */

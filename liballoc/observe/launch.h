@@ -19,6 +19,11 @@ int64_t oa_run_start(const char *name);
 /* Negative without a launcher. */
 int oa_launch_rank(void);
 
+/* How many ranks the job has, and how many of them run on this host. Zero if the launcher does not
+ * say. */
+int oa_launch_size(void);
+int oa_launch_local_size(void);
+
 /* Text that is the same in all ranks of a job, and differs between jobs as far as their launcher
  * tells their ids or sizes. Empty if it tells neither. */
 void oa_launch_job(char *name, size_t size);

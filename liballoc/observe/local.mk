@@ -8,13 +8,19 @@ libcore_la_SOURCES += \
 	liballoc/observe/check.h \
 	liballoc/observe/claim.c \
 	liballoc/observe/claim.h \
+	liballoc/observe/command.c \
+	liballoc/observe/command.h \
 	liballoc/observe/destination.c \
 	liballoc/observe/destination.h \
+	liballoc/observe/heat.c \
+	liballoc/observe/heat.h \
 	liballoc/observe/hook.h \
 	liballoc/observe/launch.c \
 	liballoc/observe/launch.h \
 	liballoc/observe/misses.c \
 	liballoc/observe/misses.h \
+	liballoc/observe/phases.c \
+	liballoc/observe/phases.h \
 	liballoc/observe/publish.c \
 	liballoc/observe/publish.h \
 	liballoc/observe/report_file.h \

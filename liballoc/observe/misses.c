@@ -7,6 +7,8 @@ static size_t missed_bytes(const struct oa_block *block)
 {
     const struct oa_page_policy *policy = block->heap->backend->provider->preference;
     const struct oa_extent *extent = block->extent;
+    if (extent->state != OA_EXTENT_SLAB && extent->yielded_pages > 0)
+        return oa_min((size_t)extent->yielded_pages * OA_MAP_PAGE, extent->requested);
     if (!policy || extent->state == OA_EXTENT_SLAB || extent->moved)
         return 0;
     return oa_min(oa_preference_missed(policy, extent->base, extent->size), extent->requested);
@@ -48,7 +50,7 @@ static void count_live(const struct oa_block *block, void *for_good)
 
 void oa_misses_count_live(struct oa_stats *stats, bool for_good)
 {
-    if (!stats->pools || !oa_preferences_are_used())
+    if (!stats->pools || (!oa_preferences_are_used() && stats->limit == UINT64_MAX))
         return;
     /* What the last look counted is taken back first. */
     for (uint32_t i = 1; i < oa_snapshot->site_count; i++) {

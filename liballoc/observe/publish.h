@@ -20,6 +20,14 @@ void oa_publish_begin(void);
 /* The run ends, by SIGNAL unless that is zero. Safe in a signal handler, and at most once. */
 void oa_publish_report(int signal);
 
+/* The same, as the process calls _exit. A forked child does so to leave without a trace, and gets
+ * no report. */
+void oa_publish_abruptly(void);
+
+/* Gives a report while the run goes on. Safe in a signal handler. False if it must be asked again,
+ * since the thread is inside ompalloc or another is at it. */
+bool oa_publish_so_far(void);
+
 /* Tells of one of the snapshot's problems. False if the command could not. */
 bool oa_publish_problem(int index);
 

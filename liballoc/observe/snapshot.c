@@ -2,9 +2,7 @@
 
 #include "observe/snapshot.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -85,26 +83,16 @@ struct oa_stats *oa_snapshot_stats(const struct oa_stats *like, oa_pool_list *po
     return stats;
 }
 
-static bool is_same_site(const struct oa_site *site, const struct oa_site *like)
+bool oa_snapshot_has_room_for_stacks(bool is_small)
 {
-    return site->asked == like->asked && site->served == like->served &&
-           site->cause == like->cause &&
-           memcmp(site->stack.addresses, like->stack.addresses, sizeof like->stack.addresses) == 0;
-}
-
-bool oa_snapshot_has_room_for_stacks(void)
-{
-    return stack_count < OA_SNAPSHOT_STACKS / 2;
+    return stack_count < OA_SNAPSHOT_STACKS / (is_small ? 4 : 2);
 }
 
 uint32_t oa_snapshot_site(const struct oa_site *like, bool add)
 {
-    uint64_t hash = like->asked;
-    for (size_t i = 0; i < OA_STACK_DEPTH; i++)
-        hash = (hash + like->stack.addresses[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    size_t slot = (hash >> 32) % SITE_SLOTS;
+    size_t slot = oa_site_hash(like) % SITE_SLOTS;
     for (; site_slots[slot] != 0; slot = (slot + 1) % SITE_SLOTS)
-        if (is_same_site(&oa_snapshot->sites[site_slots[slot]], like))
+        if (oa_is_same_site(&oa_snapshot->sites[site_slots[slot]], like))
             return site_slots[slot];
     if (stack_count == OA_SNAPSHOT_STACKS)
         return oa_snapshot->allocators[like->served].spare_site;
@@ -186,6 +174,7 @@ void oa_snapshot_restart(void)
         struct oa_site *site = &snapshot->sites[i];
         site->inherited_blocks += site->folded.allocations - site->folded.frees;
         site->failed = site->missed = site->missed_live = (struct oa_refusals){0};
+        snapshot->site_spreads[i] = (struct oa_spread){0};
         site->inherited_bytes = site->folded.live;
         site->folded = (struct oa_counts){.live = site->folded.live, .peak = site->folded.live};
     }
@@ -204,7 +193,9 @@ void oa_snapshot_restart(void)
     for (uint32_t i = 0; i < snapshot->tier_count; i++)
         memset(snapshot->tiers[i].moments, 0, sizeof snapshot->tiers[i].moments);
     snapshot->peak = snapshot->live;
-    snapshot->problem_count = snapshot->moment_count = 0;
+    snapshot->problem_count = snapshot->moment_count = snapshot->phase_count = 0;
+    /* Relaxed: the child has one thread. */
+    atomic_store_explicit(&snapshot->samples_offered, 0, memory_order_relaxed);
     snapshot->interval = FIRST_INTERVAL;
     start_time = now();
 }
@@ -219,16 +210,13 @@ static bool write_part(int file, const void *start, const void *end)
 bool oa_snapshot_write(int file)
 {
     const struct oa_snapshot *snapshot = oa_snapshot;
-    /* The kernel would refuse with a signal that ends the program. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof *snapshot) {
-        errno = EFBIG;
-        return false;
-    }
-    return ftruncate(file, sizeof *snapshot) == 0 &&
-           write_part(file, snapshot, snapshot->modules + snapshot->module_count) &&
+    return write_part(file, snapshot, snapshot->modules + snapshot->module_count) &&
            write_part(file, snapshot->allocators,
                       snapshot->allocators + snapshot->allocator_count) &&
            write_part(file, snapshot->sites, snapshot->sites + snapshot->site_count) &&
-           write_part(file, snapshot->variables, snapshot->variables + snapshot->variable_count);
+           write_part(file, snapshot->site_spreads,
+                      snapshot->site_spreads + snapshot->site_count) &&
+           write_part(file, snapshot->variables, snapshot->variables + snapshot->variable_count) &&
+           write_part(file, snapshot->phases, snapshot->phases + snapshot->phase_count) &&
+           write_part(file, snapshot->samples, snapshot->samples + oa_samples_kept(snapshot));
 }

@@ -10,8 +10,10 @@
 
 #include <limits.h>
 #include <ompalloc/descriptor.h>
+#include <string.h>
 
 #include "heap/heap.h"
+#include "machine/unwind.h"
 
 enum {
     OA_SNAPSHOT_ALLOCATORS = 4096,
@@ -24,11 +26,18 @@ enum {
     OA_SNAPSHOT_NODES = 64,
     OA_SNAPSHOT_TIERS = 32,
     OA_SNAPSHOT_MOMENTS = 256,
+    OA_SNAPSHOT_SAMPLES = 16384,
+    OA_SAMPLE_TOUCHES = 31,
+    OA_SNAPSHOT_PHASES = 64,
+    OA_SNAPSHOT_COLUMNS = 512,
     OA_SNAPSHOT_CAUSES = 16,
     OA_CAUSE_LIMIT = OA_SNAPSHOT_CAUSES - 1, /* the other causes are values of oa_status */
     OA_STACK_DEPTH = 12,
     OA_NAME_SIZE = 64
 };
+
+/* Less than this is not worth a place of its own: it stays in the CPU's caches. */
+#define OA_LEAST_ARRAY (64 * OA_KIB)
 
 /* Return addresses, innermost first, up to the first zero. */
 struct oa_stack {
@@ -87,7 +96,31 @@ struct oa_site {
     struct oa_refusals missed, missed_live; /* see misses.h; the first includes the second */
     struct oa_counts folded, settled;
     int64_t inherited_bytes, inherited_blocks; /* from before a fork */
+    _Atomic int64_t largest;                   /* block of a tuning run; relaxed, and only a hint */
+    uint32_t column;                           /* in the phases, plus one; or zero */
+    uint32_t survey;                           /* the latest that has looked at its blocks */
+    bool is_in_survey;                         /* and whether that one fills in its spread */
 };
+
+/* What a thread was about to read or write, of one site's blocks or of other memory. */
+struct oa_touch {
+    uintptr_t address; /* one among them */
+    uint16_t site;     /* zero for memory that is not the heap's */
+    uint16_t bytes;
+    int16_t node;     /* of that address; negative if it is not known */
+    uint8_t position; /* of that address in its block, in 256ths; zero in a slab */
+};
+
+/* See heat.h. Threads write these without the lock, so a reader checks every index. */
+struct oa_sample {
+    uint32_t thread; /* in the order of their creation */
+    int cpu;
+    uint32_t count;
+    struct oa_touch touches[OA_SAMPLE_TOUCHES];
+};
+
+/* Why a snapshot is handed over. */
+enum oa_ending { OA_ENDED_BY_EXIT, OA_ENDED_BY_SIGNAL, OA_ENDED_ABRUPTLY, OA_STILL_RUNNING };
 
 /* A variable in map clauses, on one device. The first stands for all that found the table full. */
 struct oa_variable {
@@ -121,20 +154,27 @@ struct oa_snapshot {
     int process, rank;   /* the rank is negative if there is none */
     int signal;          /* that ended the run, or zero */
     int only_problem;    /* unless it is negative, this one is to be told, and nothing else */
+    enum oa_ending ending;
     bool checked;
+    bool has_plan;
+    bool is_tuning; /* the report is for ompalloc tune */
 
     int64_t elapsed, interval; /* nanoseconds */
     int64_t live, peak;
 
     uint32_t moment_count, tier_count, node_count, allocator_count, site_count, module_count,
-        variable_count, problem_count;
+        variable_count, problem_count, phase_count, column_count;
+    _Atomic uint64_t samples_offered;
     int node_numbers[OA_SNAPSHOT_NODES];
     struct oa_tier_line tiers[OA_SNAPSHOT_TIERS];
     struct oa_problem problems[OA_SNAPSHOT_PROBLEMS];
     struct oa_module modules[OA_SNAPSHOT_MODULES];
     struct oa_stats allocators[OA_SNAPSHOT_ALLOCATORS];
     struct oa_site sites[OA_SNAPSHOT_SITES + 1]; /* zero is no site */
+    struct oa_spread site_spreads[OA_SNAPSHOT_SITES + 1];
     struct oa_variable variables[OA_SNAPSHOT_VARIABLES];
+    int64_t phases[OA_SNAPSHOT_PHASES][OA_SNAPSHOT_COLUMNS]; /* see phases.h */
+    struct oa_sample samples[OA_SNAPSHOT_SAMPLES];
 };
 
 /* NULL until something is observed. It is set under the lock, before any stats exists. */
@@ -144,6 +184,27 @@ extern OA_HIDDEN oa_mutex oa_snapshot_lock;
 static inline uint32_t oa_stats_index(const struct oa_stats *stats)
 {
     return (uint32_t)(stats - oa_snapshot->allocators);
+}
+
+/* These two read only what never changes in a site, and need no lock. */
+
+static inline uint32_t oa_site_hash(const struct oa_site *site)
+{
+    return (uint32_t)(oa_hash_addresses(site->stack.addresses, OA_STACK_DEPTH) >> 32) + site->asked;
+}
+
+static inline bool oa_is_same_site(const struct oa_site *site, const struct oa_site *like)
+{
+    return site->asked == like->asked && site->served == like->served &&
+           site->cause == like->cause &&
+           memcmp(site->stack.addresses, like->stack.addresses, sizeof like->stack.addresses) == 0;
+}
+
+static inline size_t oa_samples_kept(const struct oa_snapshot *snapshot)
+{
+    /* Relaxed: see struct oa_sample. */
+    return oa_min(atomic_load_explicit(&snapshot->samples_offered, memory_order_relaxed),
+                  OA_SNAPSHOT_SAMPLES);
 }
 
 /* A refused request may be of any size. */
@@ -162,8 +223,9 @@ static inline struct oa_refusals oa_stats_refusals(const struct oa_stats *stats)
     return all;
 }
 
-/* False once half of the sites are taken, as by recursion. The rest are kept for single frames. */
-bool oa_snapshot_has_room_for_stacks(void);
+/* False once half of the sites are taken, as by recursion, or for a small block a quarter. The rest
+ * are kept for single frames. */
+bool oa_snapshot_has_room_for_stacks(bool is_small);
 
 /* All of these need the lock. */
 
@@ -182,7 +244,7 @@ void oa_snapshot_advance(uint32_t tier, int64_t delta, int64_t high);
 /* In a forked child, starts the history afresh from the blocks that are live. */
 void oa_snapshot_restart(void);
 
-/* Writes the tables, as far as they are in use, at their offsets in a file. */
+/* Writes the tables, as far as they are in use, at their offsets in a file of its size. */
 bool oa_snapshot_write(int file);
 
 #endif

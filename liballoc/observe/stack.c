@@ -1,34 +1,17 @@
 #include "observe/stack.h"
 
-#include <execinfo.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-/* More than lie between an entry point and here. */
-enum { OWN_FRAMES = 16 };
-
-/* Release and acquire: the unwinder is loaded when this is seen. */
-static atomic_bool can_unwind;
-
-void oa_stacks_prepare(void)
-{
-    void *frame;
-    atomic_store_explicit(&can_unwind, backtrace(&frame, 1) > 0, memory_order_release);
-}
+#include "machine/object.h"
 
 void oa_stack_capture(struct oa_stack *stack, const void *caller, bool deep)
 {
     *stack = (struct oa_stack){.addresses = {(uintptr_t)caller}};
-    if (!deep || !atomic_load_explicit(&can_unwind, memory_order_acquire))
-        return;
-    void *frames[OWN_FRAMES + OA_STACK_DEPTH];
-    int count = backtrace(frames, OA_COUNT(frames)), first = 0;
-    while (first < count && frames[first] != caller)
-        first++;
-    for (int i = 0; i < OA_STACK_DEPTH && first + i < count; i++)
-        stack->addresses[i] = (uintptr_t)frames[first + i];
+    if (deep)
+        oa_unwind(stack->addresses, OA_STACK_DEPTH, caller);
 }
 
 struct search {
@@ -37,7 +20,7 @@ struct search {
 };
 
 /* The program may change its folder before the path is used. */
-static void set_path(struct oa_module *module, const char *name)
+void oa_module_set_path(struct oa_module *module, const char *name)
 {
     size_t length = 0, size = sizeof module->path;
     if (name[0] == '\0') {
@@ -59,7 +42,7 @@ static int examine(struct dl_phdr_info *file, size_t size, void *context)
         if (part->p_type == PT_LOAD &&
             search->address - file->dlpi_addr - part->p_vaddr < part->p_memsz) {
             search->module->bias = file->dlpi_addr;
-            set_path(search->module, file->dlpi_name);
+            oa_module_set_path(search->module, file->dlpi_name);
             return 1;
         }
     }
@@ -93,4 +76,25 @@ void oa_stack_locate(struct oa_stack *stack)
     for (size_t i = 0; i < OA_STACK_DEPTH && stack->addresses[i] != 0; i++)
         stack->modules[i] =
             oa_module_around(stack->addresses[i] - 1, &module) ? enter_module(&module) : 0;
+}
+
+static bool has_static_arrays(const struct oa_object *object)
+{
+    for (size_t i = 0; i < object->segment_count; i++)
+        if (object->segments[i].p_type == PT_LOAD && object->segments[i].p_flags & PF_W &&
+            object->segments[i].p_memsz >= OA_LEAST_ARRAY)
+            return true;
+    return false;
+}
+
+void oa_modules_enter_static_arrays(void)
+{
+    struct oa_object object;
+    for (size_t i = 0; oa_object_numbered(i, &object); i++) {
+        struct oa_module module = {.bias = object.base};
+        if (has_static_arrays(&object)) {
+            oa_module_set_path(&module, object.path);
+            enter_module(&module);
+        }
+    }
 }

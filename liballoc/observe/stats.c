@@ -1,9 +1,9 @@
 #include "observe/stats.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "observe/check.h"
+#include "observe/heat.h"
 #include "observe/misses.h"
 #include "observe/publish.h"
 #include "observe/shadow.h"
@@ -12,12 +12,6 @@
 #include "observe/thread_stats.h"
 
 atomic_bool oa_stats_started;
-
-static struct limit {
-    const char *space;
-    size_t bytes;
-    atomic_size_t used; /* relaxed: it guards no data */
-} limits[OA_SNAPSHOT_TIERS];
 
 bool oa_stats_start(void)
 {
@@ -33,23 +27,6 @@ bool oa_stats_start(void)
 }
 
 /* ---- Limits ---- */
-
-/* That of the space, or else a vacant one. */
-static struct limit *limit_for(const char *space)
-{
-    for (size_t i = 0; i < OA_COUNT(limits); i++)
-        if (!limits[i].space || strcmp(limits[i].space, space) == 0)
-            return &limits[i];
-    return NULL;
-}
-
-bool oa_stats_limit(const char *space, size_t bytes)
-{
-    struct limit *limit = limit_for(space);
-    if (limit)
-        *limit = (struct limit){.space = space, .bytes = bytes};
-    return limit != NULL;
-}
 
 bool oa_stats_reserve(struct oa_stats *stats, size_t size)
 {
@@ -74,12 +51,8 @@ void oa_stats_unreserve(struct oa_stats *stats, size_t size)
 
 struct oa_stats *oa_stats_open(const struct oa_subject *subject)
 {
-    struct oa_stats like = {.traits = *subject->traits, .limit = UINT64_MAX};
-    struct limit *limit = limit_for(subject->space);
-    if (limit && limit->space) {
-        like.limit = limit->bytes;
-        like.space_used = &limit->used;
-    }
+    struct oa_stats like = {
+        .traits = *subject->traits, .limit = subject->limit, .space_used = subject->space_used};
     (void)snprintf(like.space, sizeof like.space, "%s", subject->space);
     oa_stack_capture(&like.creator, subject->creator, false);
     oa_stack_locate(&like.creator);
@@ -149,14 +122,23 @@ void oa_stats_refusal(struct oa_stats *stats, size_t size, unsigned cause)
 
 static bool is_worth_a_stack(size_t size)
 {
-    return size >= OA_STACK_FROM || oa_is_checking();
+    bool is_small = size < OA_STACK_FROM && !oa_is_checking();
+    return (!is_small || oa_snapshot->is_tuning || oa_snapshot->has_plan) &&
+           oa_snapshot_has_room_for_stacks(is_small);
 }
 
 static uint32_t find_site(struct oa_site *like)
 {
+    /* A tuning run comes here for every block, and its threads must not queue. */
+    struct oa_thread_stats *thread = oa_own_stats;
+    uint16_t *known = thread ? &thread->known_sites[oa_site_hash(like) % OA_RECENT_SITES] : NULL;
+    if (known && *known != 0 && oa_is_same_site(&oa_snapshot->sites[*known], like))
+        return *known;
     oa_lock(&oa_snapshot_lock);
     uint32_t site = oa_snapshot_site(like, false);
     oa_unlock(&oa_snapshot_lock);
+    if (known)
+        *known = (uint16_t)site;
     if (site != 0)
         return site;
     oa_stack_locate(&like->stack);
@@ -171,7 +153,7 @@ static uint32_t site_for(const struct oa_origin *origin, uint32_t served, bool d
     struct oa_site like = {.asked = origin->asked ? oa_stats_index(origin->asked) : served,
                            .served = served,
                            .cause = origin->cause};
-    oa_stack_capture(&like.stack, origin->caller, deep && oa_snapshot_has_room_for_stacks());
+    oa_stack_capture(&like.stack, origin->caller, deep);
     return find_site(&like);
 }
 
@@ -191,6 +173,8 @@ static void enter(const struct oa_block *block, struct oa_thread_stats *thread,
 {
     if (oa_is_checking())
         oa_check_guard(block, holding.size);
+    if (!oa_block_is_in_slab(block))
+        oa_heat_note_block(block->extent);
     oa_info_set_site(block->info, holding.site);
     oa_count_in(thread, holding.site, holding.size);
 }
@@ -199,9 +183,10 @@ void oa_stats_allocated(const struct oa_block *block, size_t size, const struct 
 {
     struct oa_thread_stats *thread = oa_thread_stats_open();
     uint64_t handle = block->heap->pool->owner;
-    struct oa_recent_site *recent = thread && origin->cause == OA_OK && size < OA_STACK_FROM
-                                        ? oa_recent_site_for(thread, origin->caller, handle)
-                                        : NULL;
+    struct oa_recent_site *recent =
+        thread && origin->cause == OA_OK && size < OA_STACK_FROM && !is_worth_a_stack(size)
+            ? oa_recent_site_for(thread, origin->caller, handle)
+            : NULL;
     uint32_t site;
     if (recent && recent->caller == origin->caller && recent->handle == handle &&
         oa_snapshot->sites[recent->site].served == oa_stats_index(block->heap->observer)) {
@@ -212,6 +197,8 @@ void oa_stats_allocated(const struct oa_block *block, size_t size, const struct 
         if (recent)
             *recent = (struct oa_recent_site){origin->caller, handle, &thread->sites[site], site};
     }
+    if (oa_snapshot->is_tuning && (int64_t)size > oa_local_get(&oa_snapshot->sites[site].largest))
+        oa_local_set(&oa_snapshot->sites[site].largest, (int64_t)size);
     enter(block, thread, (struct oa_holding){site, size});
 }
 
@@ -221,6 +208,8 @@ struct oa_holding oa_stats_withdraw(const struct oa_block *block)
     if (holding.site == 0)
         return holding;
     oa_count_out(oa_thread_stats_open(), holding.site, holding.size);
+    if (holding.size >= OA_STACK_FROM)
+        oa_survey_block_if_due(block);
     oa_info_set_site(block->info, 0);
     oa_stats_unreserve(block->heap->observer, holding.size);
     return holding;

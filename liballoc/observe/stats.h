@@ -17,9 +17,6 @@ static inline bool oa_is_observing(void)
 /* Allocators that have not served yet are observed from now on. False without memory. */
 bool oa_stats_start(void);
 
-/* Before that: caps the live bytes of all allocators in the space of this name. */
-bool oa_stats_limit(const char *space, size_t bytes);
-
 /* ---- Allocators ---- */
 
 struct oa_subject {
@@ -27,6 +24,8 @@ struct oa_subject {
     const char *space;
     char *const *name; /* guarded by the snapshot's lock; it may point to NULL */
     const void *creator;
+    uint64_t limit;            /* on its space, or UINT64_MAX */
+    atomic_size_t *space_used; /* what counts against that; NULL if the allocator's blocks do not */
     oa_pool_list *pools;
     _Atomic(struct oa_stats *) *stats; /* stored with release */
 };

@@ -14,43 +14,44 @@ size_t oa_guard_size;
 
 /* ---- Walking ---- */
 
-static void visit_if_held(const char *base, oa_block_visitor *visit, void *context)
+struct visitor {
+    oa_block_visitor *visit;
+    void *context;
+};
+
+static void visit_if_held(const char *base, const struct visitor *visitor)
 {
     struct oa_block block;
     if (oa_block_at(base, &block) && oa_site_of(&block) != 0)
-        visit(&block, context);
+        visitor->visit(&block, visitor->context);
 }
 
-static void visit_central(struct oa_central *central, oa_block_visitor *visit, void *context)
+static void visit_central(struct oa_central *central, void *visitor)
 {
+    if (!central->heap->observer)
+        return;
     oa_page_heap_lock(central->page_heap);
     OA_LIST_EACH (link, &central->extents) {
         const struct oa_extent *extent = OA_ITEM(link, struct oa_extent, by_age);
         if (extent->state != OA_EXTENT_SLAB)
-            visit_if_held(oa_large_start(extent), visit, context);
+            visit_if_held(oa_large_start(extent), visitor);
         for (size_t i = 0; extent->state == OA_EXTENT_SLAB && i < extent->block_count; i++)
-            visit_if_held(oa_slab_block(extent, i), visit, context);
+            visit_if_held(oa_slab_block(extent, i), visitor);
     }
     oa_page_heap_unlock(central->page_heap);
 }
 
 void oa_visit_blocks(oa_pool_list *pools, oa_block_visitor *visit, void *context)
 {
-    /* Acquire, each: see where heap.c and central.c extend the lists. */
-    for (struct oa_pool *pool = atomic_load_explicit(pools, memory_order_acquire); pool;
-         pool = pool->next)
-        for (struct oa_heap *heap = atomic_load_explicit(&pool->heaps, memory_order_acquire); heap;
-             heap = heap->next)
-            for (struct oa_central *central =
-                     atomic_load_explicit(&heap->centrals, memory_order_acquire);
-                 central && heap->observer; central = central->next)
-                visit_central(central, visit, context);
+    oa_pools_visit_centrals(pools, visit_central, &(struct visitor){visit, context});
 }
 
 /* ---- Locating ---- */
 
 struct survey {
     struct oa_spread spread;
+    struct oa_spread *of_site; /* of the block at hand, or NULL if that is to stay as it is */
+    uint32_t number;
     size_t stride;     /* pages for which one sample stands */
     uint64_t random;   /* picks the sample, so that it does not keep step with an interleaving */
     const char *batch; /* the pages whose nodes are known */
@@ -85,14 +86,31 @@ static void sample(struct survey *survey, const char *address, const char *end, 
     }
     if (survey->refused)
         return;
-    int64_t *share = share_of(&survey->spread, survey->nodes[(address - survey->batch) / page]);
-    if (share)
-        *share += (int64_t)bytes;
+    int node = survey->nodes[((uintptr_t)address - (uintptr_t)survey->batch) / page];
+    struct oa_spread *spreads[] = {&survey->spread, survey->of_site};
+    for (size_t i = 0; i < OA_COUNT(spreads) && spreads[i]; i++) {
+        int64_t *share = share_of(spreads[i], node);
+        if (share)
+            *share += (int64_t)bytes;
+    }
 }
 
-static void locate(const struct oa_block *block, void *context)
+/* A site keeps the latest survey that has found about as much of it as any. */
+static struct oa_spread *spread_to_fill(const struct survey *survey, uint32_t index, int64_t live)
 {
-    struct survey *survey = context;
+    struct oa_site *site = &oa_snapshot->sites[index];
+    struct oa_spread *spread = &oa_snapshot->site_spreads[index];
+    if (site->survey != survey->number) {
+        site->survey = survey->number;
+        site->is_in_survey = live >= spread->live - spread->live / SHARE || spread->live == 0;
+        if (site->is_in_survey)
+            *spread = (struct oa_spread){.live = live > spread->live ? live : spread->live};
+    }
+    return site->is_in_survey ? spread : NULL;
+}
+
+static void locate(const struct oa_block *block, struct survey *survey)
+{
     if (block->heap->backend->provider->unreachable) {
         survey->spread.on_device += (int64_t)oa_requested_size(block);
         return;
@@ -112,11 +130,39 @@ static void locate(const struct oa_block *block, void *context)
     }
 }
 
+static struct survey start_survey(int64_t live, size_t most_samples)
+{
+    static uint32_t count;
+    return (struct survey){.spread.live = live,
+                           .number = ++count,
+                           .stride = (size_t)(live - 1) / oa_page_size() / most_samples + 1};
+}
+
+static void locate_live(const struct oa_block *block, void *context)
+{
+    struct survey *survey = context;
+    uint32_t site = oa_site_of(block);
+    survey->of_site = spread_to_fill(survey, site, oa_snapshot->sites[site].folded.live);
+    locate(block, survey);
+}
+
+void oa_survey_block_if_due(const struct oa_block *block)
+{
+    uint32_t site = oa_site_of(block);
+    int64_t size = (int64_t)oa_requested_size(block);
+    oa_lock(&oa_snapshot_lock);
+    if (size / 2 > oa_snapshot->site_spreads[site].live) {
+        struct survey survey = start_survey(size, OA_NUMA_BATCH);
+        survey.of_site = spread_to_fill(&survey, site, size);
+        locate(block, &survey);
+    }
+    oa_unlock(&oa_snapshot_lock);
+}
+
 static void take_survey(struct oa_stats *stats, int64_t live)
 {
-    struct survey survey = {.spread.live = live,
-                            .stride = (size_t)(live - 1) / oa_page_size() / MOST_SAMPLES + 1};
-    oa_visit_blocks(stats->pools, locate, &survey);
+    struct survey survey = start_survey(live, MOST_SAMPLES);
+    oa_visit_blocks(stats->pools, locate_live, &survey);
     /* A second look at the same peak, for pages touched since, may come a little below it. */
     bool replaces = live >= stats->widest.live || stats->widest.live == stats->spread.live;
     if (survey.spread.live < stats->spread.live)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "machine/system.h"
+#include "observe/phases.h"
 #include "observe/survey.h"
 
 enum { EXACT_FOLDS = 256, LEAST_BAND = 32 * 1024, BAND_SHARE = 4096 };
@@ -86,6 +87,7 @@ void oa_count_in(struct oa_thread_stats *thread, uint32_t index, size_t size)
         return;
     oa_lock(&oa_snapshot_lock);
     fold(&record->folded, site);
+    oa_phases_note_growth(record);
     fold_stats(&oa_snapshot->allocators[record->served], allocator);
     open_bands(index, site, allocator);
     oa_unlock(&oa_snapshot_lock);
@@ -118,6 +120,7 @@ void oa_count_out(struct oa_thread_stats *thread, uint32_t index, size_t size)
     oa_lock(&oa_snapshot_lock);
     fold(&record->folded, site);
     fold_stats(stats, allocator);
+    oa_phases_note_crest();
     oa_survey_if_due(stats, stats->folded.live, (int64_t)size);
     oa_count_out_locked(index, size);
     open_bands(index, site, allocator);

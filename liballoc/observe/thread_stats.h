@@ -41,6 +41,7 @@ struct oa_recent_site {
 struct oa_thread_stats {
     struct oa_local_counts sites[OA_SNAPSHOT_SITES + 1], allocators[OA_SNAPSHOT_ALLOCATORS];
     struct oa_recent_site recent_sites[OA_RECENT_SITES];
+    uint16_t known_sites[OA_RECENT_SITES]; /* by their hash */
     struct oa_thread_stats *next;
     bool is_taken;
 };

@@ -15,6 +15,8 @@ libcore_la_SOURCES += \
 	liballoc/provider/per_region.h \
 	liballoc/provider/preference.c \
 	liballoc/provider/preference.h \
+	liballoc/provider/spill.c \
+	liballoc/provider/spill.h \
 	liballoc/provider/provider.h
 if WITH_MEMKIND
 libcore_la_SOURCES += liballoc/provider/memkind.c

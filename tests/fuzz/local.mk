@@ -35,6 +35,6 @@ endif
 if WITH_JANSSON
 FUZZ_TARGETS += tests/fuzz/report
 tests_fuzz_report_CPPFLAGS = $(FUZZ_CPPFLAGS) $(JANSSON_CFLAGS)
-tests_fuzz_report_LDADD = $(FUZZ_MAIN) $(CORE_LIBS) $(JANSSON_LIBS)
+tests_fuzz_report_LDADD = $(FUZZ_MAIN) $(CORE_LIBS) $(JANSSON_LIBS) -lm
 tests_fuzz_report_SOURCES = tests/fuzz/report.c $(REPORT_SOURCES)
 endif

@@ -97,9 +97,22 @@ static void uses_malloc(void)
 static void killed(void)
 {
     unseen(omp_alloc(MIB, omp_default_mem_alloc));
-    if (argument)
+    if (!argument) {
+        raise(SIGTERM);
+        return;
+    }
+    if (strcmp(argument, "with_exit") == 0)
         _exit(0);
-    raise(SIGTERM);
+    if (strncmp(argument, "after_a_request", strlen("after_a_request")) == 0)
+        raise(SIGUSR2);
+    if (strcmp(argument, "after_a_request_not") == 0)
+        return;
+    if (strcmp(argument, "in_a_child") == 0 && fork() != 0) {
+        wait(NULL);
+        return;
+    }
+    unseen(omp_alloc(MIB, omp_default_mem_alloc));
+    raise(SIGKILL);
 }
 
 static void exit_with_7(int number)

@@ -35,22 +35,6 @@ struct settings {
     bool shows_all;
 };
 
-static json_t *read_all(char **paths, int count)
-{
-    struct merger merger = merger_start();
-    struct oa_complaint complaint;
-    int done = 0;
-    count = drop_leftovers(paths, count);
-    while (done < count && add_saved_file(&merger, paths[done], &complaint))
-        done++;
-    json_t *report = merger_finish(&merger);
-    if (done == count)
-        return report;
-    oa_warn("report: cannot read '%s': %s", paths[done], complaint.text);
-    json_decref(report);
-    return NULL;
-}
-
 /* How each form begins; see base/output.h. */
 static const char *const signatures[] = {[AS_TEXT] = "ompallocreport:*Findings",
                                          [AS_HTML] = "<!DOCTYPEhtml>*-ompallocreport</title>",
@@ -155,7 +139,8 @@ int command_report(int argc, char **argv)
     const char *signature = settings.output ? signature_to_replace(&settings) : "";
     if (!signature)
         return EXIT_USAGE;
-    json_t *report = read_all(argv + optind, argc - optind);
+    json_t *report =
+        merge_saved_files("report", argv + optind, drop_leftovers(argv + optind, argc - optind));
     if (!report)
         return EXIT_FAILURE;
     add_findings(report);

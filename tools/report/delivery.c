@@ -39,11 +39,13 @@ static bool save(const struct oa_snapshot *snapshot, json_t *report)
     int file = is_stream ? open(path, O_WRONLY | O_APPEND) : open_claimed(snapshot);
     FILE *out = file >= 0 ? fdopen(file, "w") : NULL;
     bool fits = out && write_json(out, report);
-    bool saved = fits && fflush(out) == 0 && !ferror(out);
+    /* A report from the middle of the run may have been longer. */
+    bool saved = fits && fflush(out) == 0 && !ferror(out) &&
+                 (is_stream || ftruncate(file, ftello(out)) == 0);
     saved = out && fclose(out) == 0 && saved;
     if (!saved && (fits || !out))
         oa_warn("cannot write '%s': %s; here is the report", path, oa_output_error_text(errno));
-    else if (saved && !is_stream && snapshot->rank <= 0)
+    else if (saved && !is_stream && snapshot->rank <= 0 && !snapshot->is_tuning)
         oa_warn("the report, with %s, is in %s",
                 plural((int64_t)json_array_size(list_of(report, "findings")), "finding").text,
                 path);

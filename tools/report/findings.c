@@ -3,26 +3,21 @@
 #include <inttypes.h>
 #include <signal.h>
 
+#include "heads.h"
+#include "residence.h"
 #include "values.h"
 #include "words.h"
 
-enum {
-    MOST_OF_A_KIND = 10,
-    MOST_PROBLEMS = 100,
-    MOST_LEAKS = 5,
-    MANY_COPIES = 8,
-    WORTH_A_REMARK = 16 << 20 /* bytes */
-};
+enum { MOST_OF_A_KIND = 10, MOST_PROBLEMS = 100, MANY_COPIES = 8 };
 
-/* Takes over the three strings. */
-static json_t *finding(const char *kind, const char *severity, json_t *title, json_t *detail,
-                       json_t *advice)
+json_t *finding(const char *kind, const char *severity, json_t *title, json_t *detail,
+                json_t *advice)
 {
     return json_pack("{ss ss so so so}", "kind", kind, "severity", severity, "title", title,
                      "detail", detail, "advice", advice);
 }
 
-static void add_stack(json_t *text, const char *lead, json_t *stack)
+void add_stack(json_t *text, const char *lead, json_t *stack)
 {
     json_t *words = stack_in_words(stack, 3);
     append(text, " ", "%s %s.", lead, text_in(words));
@@ -76,133 +71,7 @@ json_t *finding_for_problem(json_t *problem)
     return finding(text_of(problem, "kind"), "error", title, detail, advice);
 }
 
-/* ---- Fallbacks ---- */
-
-static json_t *advice_for_full_space(json_t *allocator, json_t *space)
-{
-    json_t *traits = json_object_get(allocator, "traits");
-    int64_t size = count_of(space, "size_bytes");
-    if (size == 0)
-        return json_string("Free blocks sooner, or give the allocator more memory.");
-    bool has_several = strpbrk(text_of(space, "nodes"), ",-") != NULL;
-    bool is_spread =
-        text_is(traits, "partition", "interleaved") || text_is(traits, "partition", "blocked");
-    return json_sprintf(
-        "%s has %s on node%s %s%s", text_of(space, "name"), size_in_words(size).text,
-        has_several ? "s" : "", text_of(space, "nodes"),
-        has_several && !is_spread && count_of(allocator, "demand_bytes") < size
-            ? ", but a block takes only those nearest its thread. Spread it with the trait "
-              "partition=interleaved or blocked, or let each thread allocate its part."
-            : ". Keep only the hottest arrays there and allocate those first, or split this one "
-              "so that a part fits.");
-}
-
-static json_t *advice_for(const char *cause, json_t *allocator, json_t *space)
-{
-    if (strcmp(cause, "space_full") == 0)
-        return advice_for_full_space(allocator, space);
-    if (strcmp(cause, "pool_full") == 0)
-        return json_sprintf(
-            "Raise pool_size, which is %s, or free blocks sooner.",
-            size_in_words(count_of(json_object_get(allocator, "traits"), "pool_size")).text);
-    if (strcmp(cause, "limit") == 0)
-        return json_sprintf("To stay within the limit, keep only the hottest arrays in %s and "
-                            "allocate those first.",
-                            text_of(allocator, "space"));
-    if (strcmp(cause, "lock_limit") == 0)
-        return json_string("Raise 'ulimit -l', or pin less.");
-    if (strcmp(cause, "out_of_memory") == 0)
-        return json_string("Check the size, and the job's limits on memory and address space.");
-    if (strcmp(cause, "binding_refused") == 0)
-        return json_string("Let the process call mbind; a container may need CAP_SYS_NICE.");
-    if (strcmp(cause, "unavailable") == 0)
-        return json_string("'ompalloc info' shows what this machine has. 'ompalloc run --map' "
-                           "redirects a predefined allocator.");
-    return json_string("See what ompalloc printed on stderr during the run.");
-}
-
-static json_t *finding_for_miss(json_t *report, json_t *site)
-{
-    if (!has_text(site, "cause"))
-        return NULL;
-    json_t *allocator = row_named(list_of(report, "allocators"), text_of(site, "asked"));
-    json_t *space = row_named(list_of(report, "spaces"), text_of(allocator, "space"));
-    json_t *stack = list_of(site, "stack"), *title, *detail;
-    const char *cause = text_of(site, "cause"), *asked = text_of(site, "asked");
-    int64_t failures = count_of(site, "failures");
-    if (failures > 0) {
-        title = json_sprintf(
-            "%s: %s for %s%s got no memory", place_of(stack).text, plural(failures, "request").text,
-            size_in_words(count_of(site, "failed_bytes")).text, failures > 1 ? " in all" : "");
-        detail = json_sprintf("%s refused because %s, and no fallback served.", asked,
-                              cause_in_words(cause));
-    } else {
-        bool is_about_space = strcmp(cause, "pool_full") != 0 && strcmp(cause, "lock_limit") != 0;
-        title = json_sprintf("%s: %s missed %s%s", place_of(stack).text,
-                             size_in_words(count_of(site, "peak_bytes")).text,
-                             is_about_space                    ? text_of(allocator, "space")
-                             : strcmp(cause, "pool_full") == 0 ? "the pool"
-                                                               : "pinned",
-                             strcmp(cause, "pool_full") == 0 ? "" : " memory");
-        detail = json_sprintf("%s to %s went to %s, because %s.",
-                              plural(count_of(site, "allocations"), "request").text, asked,
-                              text_of(site, "served"), cause_in_words(cause));
-    }
-    if (count_of(allocator, "peak_bytes") > 0)
-        append(detail, " ", "The allocator's peak and all that missed it add up to %s%s.",
-               size_in_words(count_of(allocator, "demand_bytes")).text,
-               json_array_size(list_of(report, "processes")) > 1 ? " in one process" : "");
-    if (json_array_size(stack) > 1)
-        add_stack(detail, "The call is at", stack);
-    return finding(failures > 0 ? "failure" : "fallback", failures > 0 ? "error" : "warning", title,
-                   detail, advice_for(cause, allocator, space));
-}
-
-static json_t *finding_for_missed_pages(json_t *report, json_t *site)
-{
-    if (count_of(site, "missed_bytes") == 0)
-        return NULL;
-    json_t *allocator = row_named(list_of(report, "allocators"), text_of(site, "served"));
-    json_t *space = row_named(list_of(report, "spaces"), text_of(allocator, "space"));
-    json_t *stack = list_of(site, "stack");
-    json_t *detail = json_sprintf(
-        "That much of %s from %s went to default memory, because %s. This line held up to %s.",
-        plural(count_of(site, "missed_blocks"), "block").text, text_of(site, "served"),
-        cause_in_words("space_full"), size_in_words(count_of(site, "peak_bytes")).text);
-    if (json_array_size(stack) > 1)
-        add_stack(detail, "The call is at", stack);
-    return finding("fallback", "warning",
-                   json_sprintf("%s: %s missed %s memory", place_of(stack).text,
-                                size_in_words(count_of(site, "missed_bytes")).text,
-                                text_of(allocator, "space")),
-                   detail,
-                   json_sprintf("%s has %s in all, and pages get it in the order in which they are "
-                                "first written. Keep only the hottest arrays there, or fill those "
-                                "first.",
-                                text_of(allocator, "space"),
-                                size_in_words(count_of(space, "size_bytes")).text));
-}
-
 /* ---- The rest ---- */
-
-static json_t *finding_for_leak(json_t *report, json_t *site)
-{
-    (void)report;
-    if (count_of(site, "leaked_bytes") == 0)
-        return NULL;
-    json_t *stack = list_of(site, "stack");
-    json_t *detail =
-        json_sprintf("In all, this line got %s from %s.",
-                     plural(count_of(site, "allocations"), "block").text, text_of(site, "served"));
-    if (json_array_size(stack) > 1)
-        add_stack(detail, "The call is at", stack);
-    return finding("leak", "warning",
-                   json_sprintf("%s: %s in %s never freed", place_of(stack).text,
-                                size_in_words(count_of(site, "leaked_bytes")).text,
-                                plural(count_of(site, "leaked_blocks"), "block").text),
-                   detail,
-                   json_string("Free each block after its last use, or destroy its allocator."));
-}
 
 static json_t *finding_for_copies(json_t *report, json_t *variable)
 {
@@ -253,6 +122,42 @@ static json_t *finding_for_untouched(json_t *report, json_t *allocator)
                    json_string("Check whether the blocks are larger than they need to be."));
 }
 
+static void add_findings_of_unserved(json_t *report)
+{
+    enum { MOST_NAMED = 4 };
+    struct residence residence = residence_of(report);
+    json_t *findings = list_of(report, "findings"), *arrays = list_of(report, "static_arrays");
+    if (residence.static_arrays >= WORTH_A_REMARK &&
+        !flag_of(json_array_get(list_of(report, "processes"), 0), "has_plan")) {
+        json_t *names = json_string("");
+        for (size_t i = 0; i < oa_min(json_array_size(arrays), MOST_NAMED); i++)
+            append(names, ", ", "%s (%s)", text_of(json_array_get(arrays, i), "name"),
+                   size_in_words(count_of(json_array_get(arrays, i), "size_bytes")).text);
+        json_array_append_new(
+            findings,
+            finding("static", "note",
+                    json_sprintf("%s in static arrays was not placed",
+                                 size_in_words(residence.static_arrays).text),
+                    json_sprintf("No allocator serves static and COMMON arrays. The largest: %s.",
+                                 text_in(names)),
+                    json_sprintf("'ompalloc tune' places those that are hot. By hand, add --place "
+                                 "'static %s=high_bw'.",
+                                 text_of(json_array_get(arrays, 0), "name"))));
+        json_decref(names);
+    }
+    if (residence.other >= 4 * WORTH_A_REMARK && residence.other > residence.whole / 2)
+        json_array_append_new(
+            findings,
+            finding("unserved", "note",
+                    json_sprintf("%s of the resident %s did not come from ompalloc",
+                                 size_in_words(residence.other).text,
+                                 size_in_words(residence.whole).text),
+                    json_string("It came from mmap, threads' stacks or another malloc, and was "
+                                "neither placed nor counted."),
+                    json_string("--malloc default brings in malloc, new and allocate. Only numactl "
+                                "can place the rest.")));
+}
+
 /* Those that the library catches. Their numbers are the same on x86-64, Arm and POWER. */
 static const char *signal_name(int64_t number)
 {
@@ -262,18 +167,20 @@ static const char *signal_name(int64_t number)
     return (size_t)number < OA_COUNT(names) && names[number] ? names[number] : "unknown";
 }
 
-static json_t *finding_for_signal(json_t *report, json_t *process)
+static json_t *finding_for_ending(json_t *report, json_t *process)
 {
     (void)report;
     int64_t number = count_of(process, "signal");
-    if (number == 0)
+    bool is_running = text_is(process, "ending", "running");
+    if (number == 0 && !is_running && !text_is(process, "ending", "abrupt"))
         return NULL;
-    bool is_rank = has_count(process, "rank");
-    return finding("signal", "note",
-                   json_sprintf("%s %" PRId64 " was ended by signal %" PRId64 " (%s)",
-                                is_rank ? "rank" : "process",
-                                count_of(process, is_rank ? "rank" : "process"), number,
-                                signal_name(number)),
+    const char *which = has_count(process, "rank") ? "rank" : "process";
+    json_t *title = json_sprintf("%s %" PRId64, which, count_of(process, which));
+    if (number != 0)
+        append(title, " ", "was ended by signal %" PRId64 " (%s)", number, signal_name(number));
+    else
+        append(title, " ", is_running ? "was still running" : "ended by MPI_Abort or _exit");
+    return finding(number != 0 ? "signal" : "unfinished", "note", title,
                    json_string("The figures are those up to that moment."),
                    json_string("Let it run to its end to see its leaks."));
 }
@@ -302,23 +209,16 @@ static void collect(json_t *report, json_t *rows, json_t *(*find)(json_t *report
                count_in_words(count - most).text);
 }
 
-static int64_t by_leak(json_t *site)
-{
-    return count_of(site, "leaked_bytes");
-}
-
 void add_findings(json_t *report)
 {
-    json_t *by_leaks = json_copy(list_of(report, "sites"));
-    sort_down(by_leaks, by_leak);
+    mark_heads(list_of(report, "sites"));
     json_object_set_new(report, "findings", json_array());
     collect(report, list_of(report, "problems"), finding_for_row, MOST_PROBLEMS);
-    collect(report, list_of(report, "sites"), finding_for_miss, MOST_OF_A_KIND);
-    collect(report, list_of(report, "sites"), finding_for_missed_pages, MOST_OF_A_KIND);
+    add_findings_of_placement(report);
     collect(report, list_of(report, "variables"), finding_for_copies, MOST_OF_A_KIND);
-    collect(report, by_leaks, finding_for_leak, MOST_LEAKS);
+    add_finding_of_leaks(report);
+    add_findings_of_unserved(report);
     collect(report, list_of(report, "allocators"), finding_for_untouched, MOST_OF_A_KIND);
     collect(report, list_of(report, "spaces"), finding_for_space, 1);
-    collect(report, list_of(report, "processes"), finding_for_signal, 1);
-    json_decref(by_leaks);
+    collect(report, list_of(report, "processes"), finding_for_ending, 1);
 }

@@ -10,4 +10,19 @@ void add_findings(json_t *report);
 
 json_t *finding_for_problem(json_t *problem);
 
+/* The rest is for the files that make findings. */
+
+enum { WORTH_A_REMARK = 16 << 20 /* bytes */ };
+
+/* Takes over the three strings. */
+json_t *finding(const char *kind, const char *severity, json_t *title, json_t *detail,
+                json_t *advice);
+
+/* Adds a sentence to TEXT, of LEAD and the first frames. */
+void add_stack(json_t *text, const char *lead, json_t *stack);
+
+/* Requests that failed or missed their memory, and pages that lie far from their threads. */
+void add_findings_of_placement(json_t *report);
+void add_finding_of_leaks(json_t *report);
+
 #endif

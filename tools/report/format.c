@@ -6,8 +6,7 @@
 #include "observe/report_file.h"
 #include "values.h"
 
-/* A LATER_COUNT is one that older files lack. It is then zero. */
-enum type { TEXT, COUNT, LATER_COUNT, OPTIONAL_COUNT, FLAG, RECORD, STACK, SERIES, ROWS };
+enum type { TEXT, COUNT, OPTIONAL_COUNT, FLAG, RECORD, STACK, SERIES, ROWS };
 
 /* Rows with the same keys become one. */
 enum rule { KEY, FIRST, SUM, MOST };
@@ -16,19 +15,34 @@ struct field {
     const char *name;
     enum type type;
     enum rule rule;
+    bool is_later;               /* older files lack it, and it is then zero or empty */
     const struct field *members; /* end with a null name */
 };
 
 #define FIELDS(name, ...) static const struct field name[] = {__VA_ARGS__, {0}}
-#define FIELD(name, type, rule) {name, type, rule, NULL}
+#define FIELD(name, type, rule) {name, type, rule, false, NULL}
+#define LATER(name, type, rule) {name, type, rule, true, NULL}
+#define NESTED(name, type, rule, members) {name, type, rule, false, members}
+#define LATER_ROWS(name, members) {name, ROWS, SUM, true, members}
 
-FIELDS(frame, FIELD("file", TEXT, KEY), FIELD("line", COUNT, KEY), FIELD("function", TEXT, KEY));
+/* What sites and static arrays have in common. */
+#define USE                                                                                        \
+    LATER("samples", COUNT, SUM), LATER("accesses", COUNT, SUM),                                   \
+        LATER("local_accesses", COUNT, SUM), LATER("remote_accesses", COUNT, SUM),                 \
+        LATER("divided_accesses", COUNT, SUM), LATER("shared_accesses", COUNT, SUM),               \
+        LATER_ROWS("nodes", share), LATER("planned", TEXT, FIRST)
+
+FIELDS(frame, FIELD("file", TEXT, KEY), FIELD("line", COUNT, KEY), FIELD("function", TEXT, KEY),
+       LATER("function_line", COUNT, KEY));
 
 FIELDS(process, FIELD("run", TEXT, KEY), FIELD("host", TEXT, KEY), FIELD("process", COUNT, KEY),
        FIELD("rank", OPTIONAL_COUNT, KEY), FIELD("program", TEXT, FIRST),
        FIELD("milliseconds", COUNT, FIRST), FIELD("signal", COUNT, FIRST),
        FIELD("checked", FLAG, FIRST), FIELD("peak_bytes", COUNT, FIRST),
-       FIELD("fallback_bytes", COUNT, FIRST));
+       FIELD("fallback_bytes", COUNT, FIRST), LATER("ending", TEXT, FIRST),
+       LATER("has_plan", FLAG, FIRST), LATER("samples", COUNT, FIRST),
+       LATER("resident_bytes", COUNT, FIRST), LATER("stack_bytes", COUNT, FIRST),
+       LATER("file_bytes", COUNT, FIRST));
 
 FIELDS(node, FIELD("number", COUNT, KEY), FIELD("kind", TEXT, FIRST),
        FIELD("size_bytes", COUNT, MOST));
@@ -37,7 +51,7 @@ FIELDS(series, FIELD("interval_ms", COUNT, FIRST));
 
 FIELDS(space, FIELD("name", TEXT, KEY), FIELD("nodes", TEXT, FIRST),
        FIELD("size_bytes", COUNT, MOST), FIELD("ordinary", FLAG, FIRST),
-       FIELD("limit_bytes", OPTIONAL_COUNT, SUM), {"history", SERIES, SUM, series});
+       FIELD("limit_bytes", OPTIONAL_COUNT, SUM), NESTED("history", SERIES, SUM, series));
 
 FIELDS(traits, FIELD("alignment", COUNT, KEY), FIELD("pool_size", COUNT, KEY),
        FIELD("access", TEXT, KEY), FIELD("fallback", TEXT, KEY), FIELD("fb_data", TEXT, KEY),
@@ -47,20 +61,27 @@ FIELDS(fallback, FIELD("cause", TEXT, KEY), FIELD("count", COUNT, SUM), FIELD("b
 
 FIELDS(share, FIELD("node", COUNT, KEY), FIELD("bytes", COUNT, SUM));
 
+FIELDS(phase, FIELD("phase", COUNT, KEY), FIELD("bytes", COUNT, SUM));
+
 FIELDS(allocator, FIELD("name", TEXT, KEY), FIELD("space", TEXT, KEY),
-       {"traits", RECORD, KEY, traits}, FIELD("instances", COUNT, SUM),
+       NESTED("traits", RECORD, KEY, traits), FIELD("instances", COUNT, SUM),
        FIELD("peak_bytes", COUNT, SUM), FIELD("live_bytes", COUNT, SUM),
        FIELD("demand_bytes", COUNT, MOST), FIELD("allocations", COUNT, SUM),
        FIELD("frees", COUNT, SUM), FIELD("leaked_bytes", COUNT, SUM),
-       FIELD("leaked_blocks", COUNT, SUM), {"fallbacks", ROWS, SUM, fallback},
-       {"nodes", ROWS, SUM, share}, FIELD("untouched_bytes", COUNT, SUM),
+       FIELD("leaked_blocks", COUNT, SUM), NESTED("fallbacks", ROWS, SUM, fallback),
+       NESTED("nodes", ROWS, SUM, share), FIELD("untouched_bytes", COUNT, SUM),
        FIELD("device_bytes", COUNT, SUM));
 
-FIELDS(site, {"stack", STACK, KEY, frame}, FIELD("asked", TEXT, KEY), FIELD("served", TEXT, KEY),
-       FIELD("cause", TEXT, KEY), FIELD("peak_bytes", COUNT, SUM), FIELD("allocations", COUNT, SUM),
-       FIELD("leaked_bytes", COUNT, SUM), FIELD("leaked_blocks", COUNT, SUM),
-       FIELD("failures", COUNT, SUM), FIELD("failed_bytes", COUNT, SUM),
-       FIELD("missed_blocks", LATER_COUNT, SUM), FIELD("missed_bytes", LATER_COUNT, SUM));
+FIELDS(site, NESTED("stack", STACK, KEY, frame), FIELD("asked", TEXT, KEY),
+       FIELD("served", TEXT, KEY), FIELD("cause", TEXT, KEY), FIELD("peak_bytes", COUNT, SUM),
+       FIELD("allocations", COUNT, SUM), FIELD("leaked_bytes", COUNT, SUM),
+       FIELD("leaked_blocks", COUNT, SUM), FIELD("failures", COUNT, SUM),
+       FIELD("failed_bytes", COUNT, SUM), LATER("missed_blocks", COUNT, SUM),
+       LATER("missed_bytes", COUNT, SUM), USE, LATER("region_frames", COUNT, MOST),
+       LATER("largest_bytes", COUNT, MOST), LATER_ROWS("phases", phase));
+
+FIELDS(array, FIELD("name", TEXT, KEY), FIELD("file", TEXT, KEY), FIELD("size_bytes", COUNT, SUM),
+       FIELD("resident_bytes", COUNT, SUM), USE);
 
 FIELDS(variable, FIELD("name", TEXT, KEY), FIELD("file", TEXT, KEY), FIELD("line", COUNT, KEY),
        FIELD("device", COUNT, KEY), FIELD("largest_bytes", COUNT, MOST),
@@ -68,14 +89,15 @@ FIELDS(variable, FIELD("name", TEXT, KEY), FIELD("file", TEXT, KEY), FIELD("line
        FIELD("copies_from", COUNT, SUM), FIELD("bytes_from", COUNT, SUM));
 
 FIELDS(problem, FIELD("kind", TEXT, KEY), FIELD("allocator", TEXT, KEY), FIELD("given", TEXT, KEY),
-       {"allocated_at", STACK, KEY, frame}, {"freed_at", STACK, KEY, frame},
-       {"found_at", STACK, KEY, frame}, FIELD("size_bytes", COUNT, MOST),
+       NESTED("allocated_at", STACK, KEY, frame), NESTED("freed_at", STACK, KEY, frame),
+       NESTED("found_at", STACK, KEY, frame), FIELD("size_bytes", COUNT, MOST),
        FIELD("count", COUNT, SUM));
 
-FIELDS(whole, {"processes", ROWS, SUM, process}, {"problems", ROWS, SUM, problem},
-       {"allocators", ROWS, SUM, allocator}, {"sites", ROWS, SUM, site},
-       FIELD("omitted_sites", COUNT, SUM), {"variables", ROWS, SUM, variable},
-       {"nodes", ROWS, SUM, node}, {"spaces", ROWS, SUM, space});
+FIELDS(whole, NESTED("processes", ROWS, SUM, process), NESTED("problems", ROWS, SUM, problem),
+       NESTED("allocators", ROWS, SUM, allocator), NESTED("sites", ROWS, SUM, site),
+       FIELD("omitted_sites", COUNT, SUM), LATER_ROWS("static_arrays", array),
+       NESTED("variables", ROWS, SUM, variable), NESTED("nodes", ROWS, SUM, node),
+       NESTED("spaces", ROWS, SUM, space));
 
 /* ---- Checking ----
  *
@@ -130,6 +152,11 @@ static json_t *checked_series(json_t *value, const struct field *field,
 static json_t *checked_value(json_t *value, const struct field *field,
                              struct oa_complaint *complaint)
 {
+    if (!value && field->is_later)
+        return field->type == TEXT   ? json_string("")
+               : field->type == FLAG ? json_false()
+               : field->type == ROWS ? json_array()
+                                     : json_integer(0);
     switch (field->type) {
     case TEXT:
         return json_is_string(value) && json_string_length(value) <= MOST_TEXT_BYTES
@@ -137,8 +164,6 @@ static json_t *checked_value(json_t *value, const struct field *field,
                    : NULL;
     case OPTIONAL_COUNT:
         return json_is_null(value) ? value : checked_count(value);
-    case LATER_COUNT:
-        return value ? checked_count(value) : json_integer(0);
     case COUNT:
         return checked_count(value);
     case FLAG:
@@ -158,7 +183,6 @@ static json_t *checked_record(json_t *record, const struct field *fields, const 
 {
     static const char *const wanted[] = {[TEXT] = "text of at most 512 bytes",
                                          [COUNT] = "a whole number from 0 on",
-                                         [LATER_COUNT] = "a whole number from 0 on",
                                          [OPTIONAL_COUNT] = "null or a whole number from 0 on",
                                          [FLAG] = "true or false",
                                          [RECORD] = "an object",
@@ -261,8 +285,8 @@ static void merge_record(struct merger *merger, json_t *into, json_t *from,
 struct merger merger_start(void)
 {
     /* The run comes early, where the library looks for it. */
-    json_t *header = json_pack("{ss si ss ss s[]}", "format", OA_REPORT_FORMAT, "version",
-                               OA_REPORT_VERSION, "run", "", "job", "", "findings");
+    json_t *header = json_pack("{ss si ss ss si s[]}", "format", OA_REPORT_FORMAT, "version",
+                               OA_REPORT_VERSION, "run", "", "job", "", "running", 0, "findings");
     struct merger merger = {empty_like(header, whole), json_object()};
     json_decref(header);
     return merger;
@@ -295,6 +319,11 @@ bool merger_add(struct merger *merger, json_t *part, struct oa_complaint *compla
 static int64_t by_peak(json_t *row)
 {
     return count_of(row, "peak_bytes");
+}
+
+static int64_t by_size(json_t *row)
+{
+    return count_of(row, "size_bytes");
 }
 
 static int64_t by_number(json_t *row)
@@ -330,8 +359,11 @@ json_t *merger_finish(struct merger *merger)
     json_decref(merger->rows);
     sort_down(list_of(report, "processes"), by_rank);
     sort_down(list_of(report, "allocators"), by_peak);
-    EACH (row, list_of(report, "allocators"))
-        sort_down(list_of(row, "nodes"), by_node);
+    static const char *const with_nodes[] = {"allocators", "sites", "static_arrays"};
+    for (size_t i = 0; i < OA_COUNT(with_nodes); i++)
+        EACH (row, list_of(report, with_nodes[i]))
+            sort_down(list_of(row, "nodes"), by_node);
+    sort_down(list_of(report, "static_arrays"), by_size);
     sort_down(sites, by_interest);
     sort_down(list_of(report, "variables"), by_traffic);
     sort_down(list_of(report, "nodes"), by_number);

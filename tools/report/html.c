@@ -84,7 +84,7 @@ static const char *class_of(const struct table *table, size_t column)
     return table->figures >> column & 1 ? "figure" : "words";
 }
 
-static void write_table(FILE *out, const struct table *table)
+static void write_section(FILE *out, const struct table *table)
 {
     size_t columns = 0;
     markup(out, "<section><h2>%s</h2><div class=\"card scroll\"><table>\n<thead><tr>",
@@ -94,6 +94,8 @@ static void write_table(FILE *out, const struct table *table)
     markup(out, "</tr></thead>\n");
     EACH (row, table->rows) {
         markup(out, "<tbody><tr>");
+        if (json_is_string(row))
+            markup(out, "<th class=\"group\" colspan=\"%d\">%s</th>", (int)columns, text_in(row));
         for (size_t i = 0; i < json_array_size(row); i++) {
             const char *text = text_in(json_array_get(row, i));
             if (i < columns)
@@ -124,13 +126,14 @@ void write_html(FILE *out, json_t *report, size_t most_rows)
     write_header(out, report, text_in(programs));
     json_decref(programs);
     write_findings(out, report);
+    write_heat(out, report);
     if (json_array_size(list_of(report, "allocators")) > 0) {
         write_histories(out, report);
         write_node_map(out, report);
     }
     struct table tables[TABLE_COUNT];
-    for (size_t i = 0, count = make_tables(report, most_rows, tables); i < count; i++) {
-        write_table(out, &tables[i]);
+    for (size_t i = 0, count = make_tables(report, most_rows, true, tables); i < count; i++) {
+        write_section(out, &tables[i]);
         json_decref(tables[i].rows);
     }
     markup(out, "</main></body></html>\n");

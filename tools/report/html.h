@@ -13,6 +13,7 @@ void write_html(FILE *out, json_t *report, size_t most_rows);
  * %f, which has two decimals. */
 void markup(FILE *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+void write_heat(FILE *out, json_t *report);
 void write_histories(FILE *out, json_t *report);
 void write_node_map(FILE *out, json_t *report);
 

@@ -162,8 +162,8 @@ static json_t *site_of(const struct oa_snapshot *snapshot, json_t *names,
     /* A run that is cut off has not had the chance to free, nor need a child free its parent's. */
     int64_t blocks = counts->allocations - counts->frees;
     int64_t bytes = counts->live - site->inherited_bytes;
-    bool leaks = snapshot->signal == 0 && !is_runtimes_own(snapshot, &site->stack) && blocks > 0 &&
-                 bytes > 0;
+    bool leaks = snapshot->ending == OA_ENDED_BY_EXIT && blocks > 0 && bytes > 0 &&
+                 is_programs_own(snapshot, &site->stack);
     set_count(row, "peak_bytes", counts->peak);
     set_count(row, "allocations", counts->allocations);
     set_count(row, "leaked_bytes", leaks ? bytes : 0);
@@ -175,9 +175,28 @@ static json_t *site_of(const struct oa_snapshot *snapshot, json_t *names,
     return row;
 }
 
-static void add_site(json_t *report, const struct oa_snapshot *snapshot, json_t *names,
-                     const struct oa_site *site)
+static void add_for_tuning(json_t *row, const struct oa_snapshot *snapshot,
+                           const struct oa_site *site)
 {
+    json_t *phases = json_array();
+    for (uint32_t i = 0; site->column != 0 && i < snapshot->phase_count; i++)
+        json_array_append_new(phases, json_pack("{si sI}", "phase", i, "bytes",
+                                                (json_int_t)snapshot->phases[i][site->column - 1]));
+    /* A site without a column may be live in any. */
+    for (uint32_t i = 0; site->column == 0 && site->settled.peak >= (int64_t)OA_LEAST_ARRAY &&
+                         i < snapshot->phase_count;
+         i++)
+        json_array_append_new(
+            phases, json_pack("{si sI}", "phase", i, "bytes", (json_int_t)site->settled.peak));
+    json_object_set_new(row, "phases", phases);
+    set_count(row, "largest_bytes", site->largest);
+    set_count(row, "region_frames", (int64_t)region_frames_of(snapshot, &site->stack));
+}
+
+static void add_site(json_t *report, const struct oa_snapshot *snapshot, json_t *names,
+                     const struct heat *heat, uint32_t index)
+{
+    const struct oa_site *site = &snapshot->sites[index];
     json_t *row = site_of(snapshot, names, site), *allocators = list_of(report, "allocators");
     json_t *served = json_array_get(allocators, site->served);
     add_count(served, "live_bytes", site->settled.live);
@@ -188,6 +207,10 @@ static void add_site(json_t *report, const struct oa_snapshot *snapshot, json_t 
     if (site->cause != OA_OK)
         add_count(json_array_get(allocators, site->asked), "demand_bytes",
                   sum(site->settled.peak, site->failed.bytes / larger(site->failed.count, 1)));
+    json_object_set_new(row, "nodes", shares_of(snapshot, &snapshot->site_spreads[index]));
+    add_heat_of_site(row, heat, index);
+    if (snapshot->is_tuning)
+        add_for_tuning(row, snapshot, site);
     json_array_append_new(list_of(report, "sites"), row);
 }
 
@@ -258,6 +281,13 @@ static json_t *process_of(const struct oa_snapshot *snapshot)
         json_pack("{ss so so so sb}", "run", snapshot->run, "host", text_from(host), "rank",
                   snapshot->rank >= 0 ? json_integer(snapshot->rank) : json_null(), "program",
                   text_from(snapshot->program), "checked", snapshot->checked);
+    static const char *const endings[] = {[OA_ENDED_BY_EXIT] = "exit",
+                                          [OA_ENDED_BY_SIGNAL] = "signal",
+                                          [OA_ENDED_ABRUPTLY] = "abrupt",
+                                          [OA_STILL_RUNNING] = "running"};
+    json_object_set_new(row, "ending", json_string(endings[snapshot->ending]));
+    json_object_set_new(row, "has_plan", json_boolean(snapshot->has_plan));
+    set_count(row, "samples", (int64_t)oa_samples_kept(snapshot));
     set_count(row, "process", snapshot->process);
     set_count(row, "milliseconds", snapshot->elapsed / 1000000);
     set_count(row, "signal", snapshot->signal);
@@ -284,10 +314,15 @@ json_t *import_report(const struct oa_snapshot *snapshot, struct oa_complaint *c
                             "problems", "allocators", "sites", "omitted_sites", 0, "variables");
     for (uint32_t i = 0; i < snapshot->allocator_count; i++)
         json_array_append_new(list_of(raw, "allocators"), allocator_of(snapshot, names, i));
-    for (const struct oa_site *site = snapshot->sites + 1;
-         site < snapshot->sites + snapshot->site_count; site++)
-        if (site->settled.peak > 0 || site->failed.count > 0)
-            add_site(raw, snapshot, names, site);
+    struct heat *heat = heat_open(snapshot, import_machine(raw, snapshot));
+    for (uint32_t i = 1; i < snapshot->site_count; i++) {
+        const struct oa_site *site = &snapshot->sites[i];
+        if ((site->settled.peak > 0 || site->failed.count > 0) &&
+            !is_ompallocs_own(snapshot, &site->stack))
+            add_site(raw, snapshot, names, heat, i);
+    }
+    import_unserved(raw, snapshot, heat);
+    free(heat);
     drop_unused(list_of(raw, "allocators"));
     for (uint32_t i = 0; i < snapshot->variable_count; i++)
         if (snapshot->variables[i].largest > 0)
@@ -295,11 +330,11 @@ json_t *import_report(const struct oa_snapshot *snapshot, struct oa_complaint *c
     for (uint32_t i = 0; i < snapshot->problem_count; i++)
         json_array_append_new(list_of(raw, "problems"),
                               problem_of(snapshot, names, &snapshot->problems[i]));
-    import_machine(raw, snapshot);
     json_t *report = report_normalised(raw, complaint);
     cap_peaks(report);
     json_object_set_new(report, "run", json_string(snapshot->run));
     json_object_set_new(report, "job", json_string(snapshot->job));
+    set_count(report, "running", snapshot->ending == OA_STILL_RUNNING ? snapshot->process : 0);
     json_decref(raw);
     json_decref(names);
     return report;

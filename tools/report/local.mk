@@ -2,13 +2,19 @@
 REPORT_SOURCES = \
 	tools/report/findings.c \
 	tools/report/findings.h \
+	tools/report/findings_of_sites.c \
 	tools/report/format.c \
 	tools/report/format.h \
+	tools/report/heads.c \
+	tools/report/heads.h \
 	tools/report/html.c \
 	tools/report/html.h \
+	tools/report/html_heat.c \
 	tools/report/html_history.c \
 	tools/report/html_nodes.c \
 	tools/report/html_style.c \
+	tools/report/residence.c \
+	tools/report/residence.h \
 	tools/report/saved.c \
 	tools/report/saved.h \
 	tools/report/tables.c \
@@ -26,6 +32,8 @@ tools_ompalloc_SOURCES += \
 	tools/report/command.c \
 	tools/report/delivery.c \
 	tools/report/delivery.h \
+	tools/report/heat.c \
+	tools/report/heat.h \
 	tools/report/import.c \
 	tools/report/import.h \
 	tools/report/leftovers.c \
@@ -33,14 +41,7 @@ tools_ompalloc_SOURCES += \
 	tools/report/machine.c \
 	tools/report/stacks.c \
 	tools/report/stacks.h \
-	tools/report/symbols.h
-if WITH_LIBDW
-tools_ompalloc_SOURCES += tools/report/symbols.c
-tools_ompalloc_CPPFLAGS += $(LIBDW_CFLAGS)
-tools_ompalloc_LDADD += $(LIBDW_LIBS)
-else
-tools_ompalloc_SOURCES += tools/report/symbols_absent.c
-endif
+	tools/report/unserved.c
 else
 tools_ompalloc_SOURCES += tools/report/command_absent.c
 endif

@@ -48,13 +48,12 @@ static json_t *space_of(const struct machine *machine, const struct oa_snapshot 
         tier ? oa_nodes_show(&tier->nodes).text : "", "size_bytes", 0, "ordinary",
         tier && is_ordinary(machine, tier), "limit_bytes", limit_of(snapshot, index), "history",
         history_of(snapshot->interval / 1000000, line->moments, snapshot->moment_count));
-    for (size_t i = 0; tier && i < machine->topology.node_count; i++)
-        if (oa_nodes_has(&tier->nodes, machine->topology.nodes[i].number))
-            add_count(row, "size_bytes", (int64_t)machine->topology.nodes[i].capacity);
+    if (tier)
+        set_count(row, "size_bytes", (int64_t)oa_topology_size(&machine->topology, &tier->nodes));
     return row;
 }
 
-void import_machine(json_t *report, const struct oa_snapshot *snapshot)
+const struct oa_topology *import_machine(json_t *report, const struct oa_snapshot *snapshot)
 {
     static const oa_space spaces[TIER_COUNT] = {OA_SPACE_DEFAULT, OA_SPACE_HIGH_BW,
                                                 OA_SPACE_LOW_LAT, OA_SPACE_LARGE_CAP};
@@ -72,4 +71,5 @@ void import_machine(json_t *report, const struct oa_snapshot *snapshot)
         json_array_append_new(used, space_of(&machine, snapshot, tier));
     json_object_set_new(report, "nodes", nodes);
     json_object_set_new(report, "spaces", used);
+    return &machine.topology;
 }

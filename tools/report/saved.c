@@ -19,9 +19,9 @@ static oa_status check_header(json_t *report, struct oa_complaint *complaint)
     if (version != OA_REPORT_VERSION)
         return oa_complain(complaint, OA_BAD_ARGUMENT, "'version' is missing, or is no version");
     if (json_object_get(report, "unfinished"))
-        return oa_complain(complaint, OA_BAD_ARGUMENT,
-                           "process %" PRId64 " has not written it: it still runs, or it ended by "
-                           "SIGKILL or _exit",
+        return oa_complain(complaint, OA_UNAVAILABLE,
+                           "process %" PRId64 " has not written it: it still runs (SIGUSR2 asks it "
+                           "for a report), or it ended by SIGKILL or _exit",
                            count_of(report, "unfinished"));
     return OA_OK;
 }
@@ -67,23 +67,48 @@ json_t *load_saved_file(const char *path, struct oa_complaint *complaint)
 }
 
 /* Takes REPORT, which is NULL if it could not be loaded. */
-static bool add_loaded(struct merger *merger, json_t *report, struct oa_complaint *complaint)
+static oa_status add_loaded(struct merger *merger, json_t *report, struct oa_complaint *complaint)
 {
-    bool added =
-        report && check_header(report, complaint) == OA_OK && merger_add(merger, report, complaint);
+    oa_status status = report ? check_header(report, complaint) : OA_BAD_ARGUMENT;
+    if (status == OA_OK && !merger_add(merger, report, complaint))
+        status = OA_BAD_ARGUMENT;
     json_decref(report);
-    return added;
+    return status;
 }
 
 bool add_saved_text(struct merger *merger, const char *text, size_t size,
                     struct oa_complaint *complaint)
 {
-    return add_loaded(merger, load_text(text, size, complaint), complaint);
+    return add_loaded(merger, load_text(text, size, complaint), complaint) == OA_OK;
 }
 
-bool add_saved_file(struct merger *merger, const char *path, struct oa_complaint *complaint)
+json_t *merge_saved_files(const char *command, char **paths, int count)
 {
-    return add_loaded(merger, load_saved_file(path, complaint), complaint);
+    struct merger merger = merger_start();
+    struct oa_complaint complaint, why_unfinished;
+    const char *unfinished = NULL, *faulty = NULL;
+    int left_out = 0;
+    for (int i = 0; i < count && !faulty; i++) {
+        oa_status status = add_loaded(&merger, load_saved_file(paths[i], &complaint), &complaint);
+        if (status == OA_UNAVAILABLE && left_out++ == 0) {
+            unfinished = paths[i];
+            why_unfinished = complaint;
+        } else if (status != OA_OK && status != OA_UNAVAILABLE) {
+            faulty = paths[i];
+        }
+    }
+    json_t *report = merger_finish(&merger);
+    if (faulty)
+        oa_warn("%s: cannot read '%s': %s", command, faulty, complaint.text);
+    else if (unfinished && left_out == count)
+        oa_warn("%s: cannot read '%s': %s", command, unfinished, why_unfinished.text);
+    else if (unfinished)
+        oa_warn("%s: leaving out %d of %d files, such as '%s': %s", command, left_out, count,
+                unfinished, why_unfinished.text);
+    if (!faulty && left_out < count)
+        return report;
+    json_decref(report);
+    return NULL;
 }
 
 bool write_json(FILE *out, json_t *report)

@@ -2,21 +2,11 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
+#include "../symbols/symbols.h"
 #include "format.h"
-#include "symbols.h"
 #include "values.h"
-
-static bool is_runtime(const char *path)
-{
-    static const char *const names[] = {"libompalloc", "libomptarget.", "libomp.",  "libiomp5.",
-                                        "libgomp.",    "libc.so",       "ld-linux", "libstdc++.",
-                                        "libc++.",     "libgfortran.",  "libhwloc."};
-    for (size_t i = 0; i < OA_COUNT(names); i++)
-        if (strncmp(basename(path), names[i], strlen(names[i])) == 0)
-            return true;
-    return false;
-}
 
 static bool is_standard_source(const char *path)
 {
@@ -25,28 +15,22 @@ static bool is_standard_source(const char *path)
            strcmp(basename(path), "ompalloc.f90") == 0;
 }
 
-bool is_runtimes_own(const struct oa_snapshot *snapshot, const struct oa_stack *stack)
-{
-    return is_runtime(snapshot->modules[stack->modules[0]].path);
-}
-
 struct lookup {
     json_t *frames;
     const char *module;
     uint64_t address;
 };
 
-static void add_frame(const char *file, int line, const char *function, void *context)
+static void add_frame(const struct frame *frame, void *context)
 {
     const struct lookup *lookup = context;
-    char name[MOST_TEXT_BYTES], place[sizeof((struct oa_module){0}.path) + 32];
-    /* Compilers name a parallel region or a clone by adding to the name, after a dot. */
-    (void)snprintf(name, sizeof name, "%.*s", function ? (int)strcspn(function, ".") : 0,
-                   function ? function : "");
+    char place[sizeof((struct oa_module){0}.path) + 32];
     (void)snprintf(place, sizeof place, "%s+%#" PRIx64, lookup->module, lookup->address);
-    json_array_append_new(lookup->frames,
-                          json_pack("{so si so}", "file", text_from(file ? file : place), "line",
-                                    file ? line : 0, "function", text_from(name)));
+    json_array_append_new(lookup->frames, json_pack("{so si so si}", "file",
+                                                    text_from(frame->file ? frame->file : place),
+                                                    "line", frame->file ? frame->line : 0,
+                                                    "function", text_from(frame->function),
+                                                    "function_line", frame->function_line));
 }
 
 /* Kept until the command ends, since most stacks share their outer addresses. */
@@ -66,13 +50,19 @@ static json_t *frames_at(const struct oa_module *module, uintptr_t return_addres
     return lookup.frames;
 }
 
+static bool is_same_place(json_t *a, json_t *b)
+{
+    return text_is(a, "file", text_of(b, "file")) && count_of(a, "line") == count_of(b, "line") &&
+           text_is(a, "function", text_of(b, "function"));
+}
+
 /* One line may come twice in a row: in a parallel region, and in the function made for it. */
 static void add_if_own(json_t *frames, json_t *frame)
 {
     size_t count = json_array_size(frames);
     if (count < MOST_FRAMES && !is_standard_source(text_of(frame, "file")) &&
         !text_is(frame, "function", "_start") &&
-        (count == 0 || !json_equal(frame, json_array_get(frames, count - 1))))
+        (count == 0 || !is_same_place(frame, json_array_get(frames, count - 1))))
         json_array_append(frames, frame);
 }
 
@@ -95,4 +85,37 @@ json_t *frames_of(const struct oa_snapshot *snapshot, const struct oa_stack *sta
     else
         json_array_append(frames, json_array_get(frames_at(module, stack->addresses[0]), 0));
     return frames;
+}
+
+size_t region_frames_of(const struct oa_snapshot *snapshot, const struct oa_stack *stack)
+{
+    struct oa_stack inner = *stack;
+    for (size_t i = 1; i < OA_STACK_DEPTH && stack->addresses[i] != 0; i++) {
+        if (is_openmp_runtime(snapshot->modules[stack->modules[i]].path)) {
+            inner.addresses[i] = 0;
+            json_t *frames = frames_of(snapshot, &inner);
+            size_t count = json_array_size(frames);
+            json_decref(frames);
+            return count;
+        }
+    }
+    return 0;
+}
+
+bool is_ompallocs_own(const struct oa_snapshot *snapshot, const struct oa_stack *stack)
+{
+    const char *name = basename(snapshot->modules[stack->modules[0]].path);
+    return strncmp(name, "libompalloc", strlen("libompalloc")) == 0;
+}
+
+/* Nobody has the sources of a library that a distribution or a package manager has built. */
+bool is_programs_own(const struct oa_snapshot *snapshot, const struct oa_stack *stack)
+{
+    const struct oa_module *module = &snapshot->modules[stack->modules[0]];
+    const char *suffix = strstr(basename(module->path), ".so");
+    if (!suffix || (suffix[3] != '\0' && suffix[3] != '.'))
+        return true;
+    json_t *frames = is_runtime(module->path) ? NULL : frames_at(module, stack->addresses[0]);
+    json_t *outermost = json_array_get(frames, json_array_size(frames) - 1);
+    return count_of(outermost, "line") > 0 && access(text_of(outermost, "file"), F_OK) == 0;
 }

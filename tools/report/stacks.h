@@ -9,7 +9,13 @@
 
 json_t *frames_of(const struct oa_snapshot *snapshot, const struct oa_stack *stack);
 
-/* True if a runtime allocated for its own ends, so that the block is not the program's to free. */
-bool is_runtimes_own(const struct oa_snapshot *snapshot, const struct oa_stack *stack);
+/* How many of those lie inside a parallel region or a task. Zero for a stack outside any. */
+size_t region_frames_of(const struct oa_snapshot *snapshot, const struct oa_stack *stack);
+
+bool is_ompallocs_own(const struct oa_snapshot *snapshot, const struct oa_stack *stack);
+
+/* False if a runtime or someone else's library has allocated, so that the block is not for the
+ * program's author to free. */
+bool is_programs_own(const struct oa_snapshot *snapshot, const struct oa_stack *stack);
 
 #endif

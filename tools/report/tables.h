@@ -6,21 +6,23 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MOST_COLUMNS = 8, TABLE_COUNT = 4 };
+enum { MOST_COLUMNS = 8, TABLE_COUNT = 6 };
 
 struct table {
     const char *title;
     const char *headings[MOST_COLUMNS + 1]; /* end with NULL */
     unsigned figures;                       /* a bit for each column that is set flush right */
 
-    /* Each is a list of strings: one for each column, and then any notes to go below them. */
+    /* Each is a list of strings: one for each column, and then any notes to go below them. A string
+     * in place of a row heads the rows that follow. */
     json_t *rows;
     int64_t omitted;
 };
 
 /* Fills in those with rows, up to MOST_ROWS each, and returns their number. The caller releases the
- * rows. */
-size_t make_tables(json_t *report, size_t most_rows, struct table tables[static TABLE_COUNT]);
+ * rows. If GROUPS, many sites are put under the functions that they stand in. */
+size_t make_tables(json_t *report, size_t most_rows, bool groups,
+                   struct table tables[static TABLE_COUNT]);
 
 /* "solver", or "solver and 2 other programs". */
 json_t *programs_in_words(json_t *report);

@@ -1,6 +1,5 @@
 #include "text.h"
 
-#include "tables.h"
 #include "values.h"
 #include "words.h"
 
@@ -72,7 +71,7 @@ static void write_row(FILE *out, const struct table *table, const int *widths, j
         pad(out, 2);
         pad(out, is_figure ? room : 0);
         put(out, cell);
-        pad(out, is_figure ? 0 : room);
+        pad(out, is_figure || !table->headings[column + 1] ? 0 : room);
     }
     (void)fputc('\n', out);
     for (; column < json_array_size(row); column++) {
@@ -81,7 +80,7 @@ static void write_row(FILE *out, const struct table *table, const int *widths, j
     }
 }
 
-static void write_table(FILE *out, const struct table *table)
+void write_table(FILE *out, const struct table *table)
 {
     int widths[MOST_COLUMNS] = {0};
     for (size_t column = 0; table->headings[column]; column++) {
@@ -98,19 +97,25 @@ static void write_table(FILE *out, const struct table *table)
         (void)fprintf(out, "  and %s more\n", count_in_words(table->omitted).text);
 }
 
-void write_text(FILE *out, json_t *report, size_t most_rows)
+void write_heading(FILE *out, const char *lead, json_t *report)
 {
-    json_t *processes = list_of(report, "processes"), *findings = list_of(report, "findings");
+    json_t *processes = list_of(report, "processes");
     json_t *heading = programs_in_words(report), *who = processes_in_words(report);
     append(heading, ", ", "%s, %s, %s %s", text_in(who), time_in_words(duration_of(report)).text,
            json_array_size(processes) > 1 ? "peaks adding up to" : "peak",
            size_in_words(total_of(processes, "peak_bytes")).text);
-    put(out, "ompalloc report: ");
+    put(out, lead);
     put(out, text_in(heading));
     json_decref(heading);
     json_decref(who);
+    (void)fputc('\n', out);
+}
 
-    (void)fputs("\n\nFindings\n", out);
+void write_text(FILE *out, json_t *report, size_t most_rows)
+{
+    json_t *findings = list_of(report, "findings");
+    write_heading(out, "ompalloc report: ", report);
+    (void)fputs("\nFindings\n", out);
     for (size_t i = 0; i < json_array_size(findings); i++) {
         char lead[32];
         (void)snprintf(lead, sizeof lead, "%3zu. ", i + 1);
@@ -120,7 +125,7 @@ void write_text(FILE *out, json_t *report, size_t most_rows)
         (void)fprintf(out, "  %s\n", why_no_findings(report));
 
     struct table tables[TABLE_COUNT];
-    for (size_t i = 0, count = make_tables(report, most_rows, tables); i < count; i++) {
+    for (size_t i = 0, count = make_tables(report, most_rows, false, tables); i < count; i++) {
         write_table(out, &tables[i]);
         json_decref(tables[i].rows);
     }

@@ -44,6 +44,14 @@ struct figure count_in_words(int64_t count)
     return figure;
 }
 
+struct figure share_in_words(int64_t part, int64_t whole)
+{
+    struct figure figure;
+    double percent = 100 * (double)part / (double)larger(whole, 1);
+    (void)snprintf(figure.text, sizeof figure.text, "%.*f%%", percent < 9.95, percent);
+    return figure;
+}
+
 struct figure plural(int64_t count, const char *noun)
 {
     struct figure figure = count_in_words(count);

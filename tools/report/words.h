@@ -18,6 +18,9 @@ struct figure size_in_words(int64_t bytes);        /* "96.0 MiB" */
 struct figure time_in_words(int64_t milliseconds); /* "2.5 s" */
 struct figure count_in_words(int64_t count);       /* "1,024" */
 
+/* "25%", "2.5%". */
+struct figure share_in_words(int64_t part, int64_t whole);
+
 /* "1 block", "2 blocks". */
 struct figure plural(int64_t count, const char *noun);
 

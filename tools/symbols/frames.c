@@ -1,36 +1,6 @@
-#include "symbols.h"
-
-#include <dwarf.h>
-#include <elfutils/libdwfl.h>
 #include <string.h>
 
-#include "observe/snapshot.h"
-
-/* Scopes that nest deeper are not searched. */
-enum { MOST_DEPTH = 128 };
-
-static Dwfl_Module *open_module(const char *path)
-{
-    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_build_id_find_elf,
-                                             .find_debuginfo = dwfl_standard_find_debuginfo,
-                                             .section_address = dwfl_offline_section_address};
-    static struct {
-        const char *path;
-        Dwfl *session;
-        Dwfl_Module *module;
-    } known[OA_SNAPSHOT_MODULES];
-    size_t i = 0;
-    while (i < OA_COUNT(known) && known[i].path && strcmp(known[i].path, path) != 0)
-        i++;
-    if (i == OA_COUNT(known))
-        return NULL;
-    if (!known[i].path && (known[i].session = dwfl_begin(&callbacks))) {
-        known[i].path = path;
-        known[i].module = dwfl_report_elf(known[i].session, path, path, -1, 0, true);
-        dwfl_report_end(known[i].session, NULL, NULL);
-    }
-    return known[i].module;
-}
+#include "libdw.h"
 
 /* libdw's own search needs .debug_aranges, which clang does not write. */
 static Dwarf_Die *unit_around(Dwfl_Module *module, Dwarf_Addr *address)
@@ -47,6 +17,7 @@ static Dwarf_Die *unit_around(Dwfl_Module *module, Dwarf_Addr *address)
 
 struct walk {
     Dwarf_Addr address;
+    Dwarf_Die *unit;
     Dwarf_Files *files;
     const char *file; /* the place within the function that is visited next */
     int line;
@@ -55,17 +26,18 @@ struct walk {
     bool is_done;
 };
 
-static Dwarf_Word number_in(Dwarf_Die *scope, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word number;
-    return dwarf_formudata(dwarf_attr(scope, name, &attribute), &number) == 0 ? number : 0;
-}
-
 static void visit_function(struct walk *walk, Dwarf_Die *scope)
 {
-    walk->visit(walk->line > 0 ? walk->file : NULL, walk->line, dwarf_diename(scope),
-                walk->context);
+    const char *raw_name = dwarf_diename(scope) ? dwarf_diename(scope) : "";
+    struct name name = source_name(raw_name);
+    struct frame frame = {walk->line > 0 ? walk->file : NULL, name.text, walk->line, 0};
+    /* A parallel region is counted to the function that it stands in. */
+    if (frame.file && strchr(raw_name, '.'))
+        frame.function_line =
+            line_of_function(walk->unit, frame.file, identifier_of(name.text).text, frame.line);
+    else if (frame.file && path_ends_in(file_of_function(scope), frame.file))
+        dwarf_decl_line(scope, &frame.function_line);
+    walk->visit(&frame, walk->context);
     walk->file = dwarf_filesrc(walk->files, number_in(scope, DW_AT_call_file), NULL, NULL);
     walk->line = (int)number_in(scope, DW_AT_call_line);
     walk->is_done = dwarf_tag(scope) == DW_TAG_subprogram;
@@ -97,7 +69,7 @@ void visit_frames(const char *path, uint64_t address, frame_visitor *visit, void
 {
     struct walk walk = {.address = address, .visit = visit, .context = context};
     Dwfl_Module *module = open_module(path);
-    Dwarf_Die *unit = module ? unit_around(module, &walk.address) : NULL;
+    Dwarf_Die *unit = walk.unit = module ? unit_around(module, &walk.address) : NULL;
     Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, walk.address) : NULL;
     if (line && dwarf_lineno(line, &walk.line) == 0 &&
         dwarf_getsrcfiles(unit, &walk.files, NULL) == 0) {
@@ -105,6 +77,7 @@ void visit_frames(const char *path, uint64_t address, frame_visitor *visit, void
         if (search(&walk, unit, 0))
             return;
     }
-    visit(walk.line > 0 ? walk.file : NULL, walk.line,
-          module ? dwfl_module_addrname(module, address) : NULL, context);
+    const char *raw_name = module ? dwfl_module_addrname(module, address) : NULL;
+    struct name name = source_name(raw_name ? raw_name : "");
+    visit(&(struct frame){walk.line > 0 ? walk.file : NULL, name.text, walk.line, 0}, context);
 }
