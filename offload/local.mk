@@ -139,7 +139,9 @@ offload_libomptarget_la_SOURCES += \
 	offload/device/hsa/context.h \
 	offload/device/hsa/device.c \
 	offload/device/hsa/dispatch.c \
+	offload/device/hsa/fault.c \
 	offload/device/hsa/module.c \
+	offload/device/hsa/reach.c \
 	offload/device/hsa/stream.c \
 	offload/device/hsa/target.c \
 	offload/device/hsa/target.h \

@@ -39,12 +39,13 @@ static oa_status copy_part(const struct end *to, const struct end *from, size_t 
     oa_status status = OA_OK;
     if (from->gpu)
         status = from->gpu->operations->copy(from->gpu, from->bounce, from->base + offset, size,
-                                             complaint);
+                                             OA_HOST_AT_TARGET, complaint);
     if (status == OA_OK)
         memcpy(to->gpu ? to->bounce : to->base + offset,
                from->gpu ? from->bounce : from->base + offset, size);
     if (status == OA_OK && to->gpu)
-        status = to->gpu->operations->copy(to->gpu, to->base + offset, to->bounce, size, complaint);
+        status = to->gpu->operations->copy(to->gpu, to->base + offset, to->bounce, size,
+                                           OA_HOST_AT_SOURCE, complaint);
     return status;
 }
 
@@ -84,7 +85,8 @@ static oa_status copy(const struct oa_provider *to_provider, void *to,
     }
     const struct oa_gpu *gpu = ends[0].gpu;
     struct oa_complaint complaint;
-    oa_status status = gpu == ends[1].gpu ? gpu->operations->copy(gpu, to, from, size, &complaint)
+    oa_status status = gpu == ends[1].gpu ? gpu->operations->copy(gpu, to, from, size,
+                                                                  OA_HOST_AT_NEITHER, &complaint)
                                           : copy_through_host(ends, size, &complaint);
     return status == OA_OK
                ? OA_OK

@@ -96,8 +96,9 @@ static oa_status clear(const struct oa_gpu *self, void *base, size_t size,
 }
 
 static oa_status copy(const struct oa_gpu *self, void *to, const void *from, size_t size,
-                      struct oa_complaint *complaint)
+                      enum oa_host_end host_end, struct oa_complaint *complaint)
 {
+    (void)host_end;
     const struct oa_cuda_gpu *gpu = oa_cuda_gpu(self);
     oa_status status = oa_cuda_enter(gpu, complaint);
     if (status != OA_OK)

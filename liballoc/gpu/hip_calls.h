@@ -1,31 +1,36 @@
 /* The few functions of HIP that its streams need. hip_runtime_api.h comes only with the whole of
- * HIP, so they are declared here, with int for its enumerations and void * for its handles. */
+ * HIP, so they are declared here, with unsigned for its enumerations. C takes these for the same
+ * types as HIP's, so tests/gpu/hip_stand_in.c has the compiler compare the two headers. */
 #ifndef OA_GPU_HIP_CALLS_H
 #define OA_GPU_HIP_CALLS_H
 
 enum {
-    HIP_SUCCESS = 0,
-    HIP_DEINITIALIZED = 4,
-    HIP_NOT_READY = 600,
-    HIP_EVENT_DISABLE_TIMING = 2,
-    HIP_NOT_CAPTURING = 0
+    OA_HIP_SUCCESS = 0,
+    OA_HIP_DEINITIALIZED = 4,
+    OA_HIP_NOT_READY = 600,
+    OA_HIP_EVENT_DISABLE_TIMING = 2,
+    OA_HIP_NOT_CAPTURING = 0
 };
 
-const char *hipGetErrorString(int error);
-int hipGetLastError(void);
-int hipGetDevice(int *device);
-int hipStreamIsCapturing(void *stream, int *status);
-int hipStreamSynchronize(void *stream);
-int hipStreamWaitEvent(void *stream, void *event, unsigned flags);
-int hipEventCreateWithFlags(void **event, unsigned flags);
-int hipEventDestroy(void *event);
-int hipEventRecord(void *event, void *stream);
-int hipEventQuery(void *event);
-int hipEventSynchronize(void *event);
+struct ihipStream_t;
+struct ihipEvent_t;
+
+const char *hipGetErrorString(unsigned error);
+unsigned hipGetLastError(void);
+unsigned hipPeekAtLastError(void);
+unsigned hipGetDevice(int *device);
+unsigned hipStreamIsCapturing(struct ihipStream_t *stream, unsigned *status);
+unsigned hipStreamSynchronize(struct ihipStream_t *stream);
+unsigned hipStreamWaitEvent(struct ihipStream_t *stream, struct ihipEvent_t *event, unsigned flags);
+unsigned hipEventCreateWithFlags(struct ihipEvent_t **event, unsigned flags);
+unsigned hipEventDestroy(struct ihipEvent_t *event);
+unsigned hipEventRecord(struct ihipEvent_t *event, struct ihipStream_t *stream);
+unsigned hipEventQuery(struct ihipEvent_t *event);
+unsigned hipEventSynchronize(struct ihipEvent_t *event);
 
 /* clang-format off */
 #define OA_HIP_CALLS(each)                                                                         \
-    each(hipGetErrorString) each(hipGetLastError) each(hipGetDevice)                               \
+    each(hipGetErrorString) each(hipGetLastError) each(hipPeekAtLastError) each(hipGetDevice)      \
     each(hipStreamIsCapturing) each(hipStreamSynchronize) each(hipStreamWaitEvent)                 \
     each(hipEventCreateWithFlags) each(hipEventDestroy) each(hipEventRecord) each(hipEventQuery)   \
     each(hipEventSynchronize)

@@ -40,31 +40,39 @@ static oa_status resolve(struct oa_complaint *complaint)
     return status;
 }
 
-/* HIP also keeps a failure for hipGetLastError, where the program would take it for its own. */
-static oa_status check(const char *call, int result, struct oa_complaint *complaint)
+/* HIP may keep a result for hipGetLastError, where the program would take it for its own. Before
+ * version 7 it keeps every one. From then on it keeps only failures, and after any other result the
+ * program's own error may still be there. */
+static void forget(unsigned result)
 {
-    if (result == HIP_SUCCESS)
+    if (calls.hipPeekAtLastError() == result)
+        calls.hipGetLastError();
+}
+
+static oa_status check(const char *call, unsigned result, struct oa_complaint *complaint)
+{
+    if (result == OA_HIP_SUCCESS)
         return OA_OK;
-    calls.hipGetLastError();
-    return oa_complain(complaint, OA_DRIVER_ERROR, "%s: %s (%d)", call,
+    forget(result);
+    return oa_complain(complaint, OA_DRIVER_ERROR, "%s: %s (%u)", call,
                        calls.hipGetErrorString(result), result);
 }
 
-static int unless_gone(int result)
+static unsigned unless_gone(unsigned result)
 {
-    return result == HIP_DEINITIALIZED ? HIP_SUCCESS : result;
+    return result == OA_HIP_DEINITIALIZED ? OA_HIP_SUCCESS : result;
 }
 
 /* A handle may stand for the default streams of several threads or devices, or for a destroyed
  * stream and a new one. That is what `follow` is for. */
 static oa_status begin(struct oa_stream *stream, struct oa_complaint *complaint)
 {
-    int capture = HIP_NOT_CAPTURING;
+    unsigned capture = OA_HIP_NOT_CAPTURING;
     stream->id = (uintptr_t)stream->handle;
     oa_status status = resolve(complaint);
     if (status == OA_OK)
         status = CALL(hipStreamIsCapturing, stream->handle, &capture);
-    return status != OA_OK || capture == HIP_NOT_CAPTURING
+    return status != OA_OK || capture == OA_HIP_NOT_CAPTURING
                ? status
                : oa_complain(complaint, OA_UNAVAILABLE, "a graph is being captured from it");
 }
@@ -92,7 +100,10 @@ static oa_status drain(const struct oa_stream *stream, struct oa_complaint *comp
 
 static oa_status create(struct oa_event *event, struct oa_complaint *complaint)
 {
-    return CALL(hipEventCreateWithFlags, &event->handle, HIP_EVENT_DISABLE_TIMING);
+    struct ihipEvent_t *handle = NULL;
+    oa_status status = CALL(hipEventCreateWithFlags, &handle, OA_HIP_EVENT_DISABLE_TIMING);
+    event->handle = handle;
+    return status;
 }
 
 static oa_status destroy(const struct oa_event *event, struct oa_complaint *complaint)
@@ -109,11 +120,11 @@ static oa_status record(const struct oa_event *event, const struct oa_stream *st
 static oa_status poll_event(const struct oa_event *event, bool *is_passed,
                             struct oa_complaint *complaint)
 {
-    int result = unless_gone(calls.hipEventQuery(event->handle));
-    *is_passed = result == HIP_SUCCESS;
-    if (result != HIP_NOT_READY)
+    unsigned result = unless_gone(calls.hipEventQuery(event->handle));
+    *is_passed = result == OA_HIP_SUCCESS;
+    if (result != OA_HIP_NOT_READY)
         return check("hipEventQuery", result, complaint);
-    calls.hipGetLastError();
+    forget(result);
     return OA_OK;
 }
 

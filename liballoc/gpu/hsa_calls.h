@@ -44,6 +44,14 @@ static inline const struct oa_hsa_gpu *oa_hsa_gpu(const struct oa_gpu *gpu)
     return (const struct oa_hsa_gpu *)gpu;
 }
 
+/* The agent to name for one end of a copy. The runtime goes by that and not by the address: only
+ * with the CPU at the host's end does the copy get a copy engine, and leave the compute units free.
+ */
+static inline hsa_agent_t oa_hsa_agent_at(const struct oa_hsa_gpu *gpu, bool is_on_host)
+{
+    return is_on_host ? gpu->host : gpu->agent;
+}
+
 /* Turns the RESULT of CALL into a status, and a failure into a complaint in the runtime's words. */
 static inline oa_status oa_hsa_check(const struct oa_hsa_calls *calls, const char *call,
                                      hsa_status_t result, struct oa_complaint *complaint)

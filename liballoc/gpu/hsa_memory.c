@@ -67,16 +67,17 @@ static oa_status destroy_signal(const struct oa_hsa_gpu *gpu, hsa_signal_t signa
     return CALL(hsa_signal_destroy, signal);
 }
 
-/* Both agents must reach both ends, and the CPU does not reach the GPU's memory. */
 static oa_status copy(const struct oa_gpu *self, void *to, const void *from, size_t size,
-                      struct oa_complaint *complaint)
+                      enum oa_host_end host_end, struct oa_complaint *complaint)
 {
     const struct oa_hsa_gpu *gpu = oa_hsa_gpu(self);
     hsa_signal_t done = {0};
     oa_status status = CALL(hsa_signal_create, 1, 0, NULL, &done);
     if (status != OA_OK)
         return status;
-    status = CALL(hsa_amd_memory_async_copy, to, gpu->agent, from, gpu->agent, size, 0, NULL, done);
+    status =
+        CALL(hsa_amd_memory_async_copy, to, oa_hsa_agent_at(gpu, host_end == OA_HOST_AT_TARGET),
+             from, oa_hsa_agent_at(gpu, host_end == OA_HOST_AT_SOURCE), size, 0, NULL, done);
     if (status == OA_OK && oa_hsa_wait(gpu->calls, done) < 0)
         status = oa_complain(complaint, OA_DRIVER_ERROR, "hsa_amd_memory_async_copy: it failed");
     OA_GIVE_UP("cannot destroy a signal", destroy_signal, gpu, done);

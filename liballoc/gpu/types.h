@@ -28,6 +28,9 @@ struct oa_gpu {
 
 /* All but `open` need the GPU open. Each returns when its work is done, in any thread, and leaves
  * the caller's context as it was. Lack of memory is OA_SPACE_FULL. */
+/* Which end of a copy is the host's memory. */
+enum oa_host_end { OA_HOST_AT_NEITHER, OA_HOST_AT_SOURCE, OA_HOST_AT_TARGET };
+
 struct oa_gpu_operations {
     /* Threads may race to call it. */
     oa_status (*open)(struct oa_gpu *gpu, struct oa_complaint *complaint);
@@ -41,7 +44,7 @@ struct oa_gpu_operations {
     oa_status (*clear)(const struct oa_gpu *gpu, void *base, size_t size,
                        struct oa_complaint *complaint);
     oa_status (*copy)(const struct oa_gpu *gpu, void *to, const void *from, size_t size,
-                      struct oa_complaint *complaint);
+                      enum oa_host_end host_end, struct oa_complaint *complaint);
 
     /* For all of the driver's GPUs. *ADDRESS is what its copies take in place of BASE, or NULL if
      * the program has registered the range itself. */

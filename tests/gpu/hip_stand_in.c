@@ -9,7 +9,16 @@
 #include "../stand_in/stand_in.h"
 #include "rig/hip.h"
 
-enum { MOST_STREAMS = 64, MOST_STEPS = 1 << 16, HIP_UNKNOWN = 999 };
+/* The compiler refuses any of ompalloc's declarations that differs from the real one. */
+#include "../../liballoc/gpu/hip_calls.h"
+
+_Static_assert(OA_HIP_SUCCESS == (int)hipSuccess && OA_HIP_NOT_READY == (int)hipErrorNotReady &&
+                   OA_HIP_DEINITIALIZED == (int)hipErrorDeinitialized &&
+                   OA_HIP_EVENT_DISABLE_TIMING == hipEventDisableTiming &&
+                   OA_HIP_NOT_CAPTURING == (int)hipStreamCaptureStatusNone,
+               "ompalloc has HIP's numbers");
+
+enum { MOST_STREAMS = 64, MOST_STEPS = 1 << 16 };
 
 /* Steps are numbered from 1, and stay for good. */
 static struct step {
@@ -28,7 +37,7 @@ static struct stream {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static size_t step_count = 1;
 static long countdown, event_count;
-static _Thread_local int last_error;
+static _Thread_local hipError_t last_error;
 
 static _Noreturn void stop(const char *rule)
 {
@@ -42,10 +51,11 @@ static void require(bool condition, const char *rule)
         stop(rule);
 }
 
-static int leave(int result)
+/* HIP 7 keeps the latest failure. Earlier versions keep the latest result of any kind. */
+static hipError_t leave(hipError_t result)
 {
     pthread_mutex_unlock(&lock);
-    if (result != HIP_SUCCESS)
+    if (getenv("STAND_IN_OLD_HIP") || (result != hipSuccess && result != hipErrorNotReady))
         last_error = result;
     return result;
 }
@@ -53,7 +63,7 @@ static int leave(int result)
 #define CALL()                                                                                     \
     pthread_mutex_lock(&lock);                                                                     \
     if (countdown > 0 && --countdown == 0)                                                         \
-    return leave(HIP_UNKNOWN)
+    return leave(hipErrorUnknown)
 
 static struct stream *stream_of(void *handle)
 {
@@ -101,117 +111,122 @@ long hip_stand_in_events(void)
     return event_count;
 }
 
-const char *hipGetErrorString(int error)
+const char *hipGetErrorString(hipError_t error)
 {
-    return error == HIP_UNKNOWN ? "unknown error" : "some error";
+    return error == hipErrorUnknown ? "unknown error" : "some error";
 }
 
-int hipGetLastError(void)
+hipError_t hipGetLastError(void)
 {
-    int error = last_error;
-    last_error = HIP_SUCCESS;
+    hipError_t error = last_error;
+    last_error = hipSuccess;
     return error;
 }
 
-int hipGetDevice(int *device)
+hipError_t hipPeekAtLastError(void)
+{
+    return last_error;
+}
+
+hipError_t hipGetDevice(int *device)
 {
     CALL();
     *device = 0;
-    return leave(HIP_SUCCESS);
+    return leave(hipSuccess);
 }
 
-int hipStreamCreateWithFlags(void **stream, unsigned flags)
+hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags)
 {
     CALL();
     struct stream *vacant = streams;
     while (vacant->is_live)
         require(++vacant < streams + MOST_STREAMS, "the stand-in has no room for more streams");
-    require(flags == HIP_STREAM_NON_BLOCKING, "the stand-in has no blocking streams");
+    require(flags == hipStreamNonBlocking, "the stand-in has no blocking streams");
     *vacant = (struct stream){.is_live = true};
-    *stream = vacant;
-    return leave(HIP_SUCCESS);
+    *stream = (hipStream_t)vacant;
+    return leave(hipSuccess);
 }
 
-int hipStreamDestroy(void *stream)
+hipError_t hipStreamDestroy(hipStream_t stream)
 {
     CALL();
     stream_of(stream)->is_live = false;
-    return leave(HIP_SUCCESS);
+    return leave(hipSuccess);
 }
 
-int hipStreamIsCapturing(void *stream, int *status)
+hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus *status)
 {
     CALL();
     stream_of(stream);
-    *status = HIP_NOT_CAPTURING;
-    return leave(HIP_SUCCESS);
+    *status = hipStreamCaptureStatusNone;
+    return leave(hipSuccess);
 }
 
-int hipStreamSynchronize(void *stream)
+hipError_t hipStreamSynchronize(hipStream_t stream)
 {
     CALL();
     finish(stream_of(stream)->tail);
-    return leave(HIP_SUCCESS);
+    return leave(hipSuccess);
 }
 
-int hipStreamWaitEvent(void *stream, void *event, unsigned flags)
+hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags)
 {
     CALL();
     require(flags == 0, "hipStreamWaitEvent takes no flags");
     enqueue(stream_of(stream), (struct step){.after[1] = *(size_t *)event});
-    return leave(HIP_SUCCESS);
+    return leave(hipSuccess);
 }
 
 /* The tests' only callback is a pause, which is not needed here. */
-int hipStreamAddCallback(void *stream, void (*callback)(void *stream, int status, void *argument),
-                         void *argument, unsigned flags)
+hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback, void *argument,
+                                unsigned flags)
 {
     (void)stream, (void)callback, (void)argument, (void)flags;
-    return HIP_SUCCESS;
+    return hipSuccess;
 }
 
-int hipMemsetAsync(void *to, int byte, size_t size, void *stream)
+hipError_t hipMemsetAsync(void *to, int byte, size_t size, hipStream_t stream)
 {
     CALL();
     enqueue(stream_of(stream), (struct step){.to = to, .size = size, .byte = byte});
-    return leave(HIP_SUCCESS);
+    return leave(hipSuccess);
 }
 
 /* An event is the number of the step that it waits for. */
-int hipEventCreateWithFlags(void **event, unsigned flags)
+hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags)
 {
     CALL();
     *event = calloc(1, sizeof(size_t));
-    require(*event && flags == HIP_EVENT_DISABLE_TIMING, "the stand-in's events keep no time");
+    require(*event && flags == hipEventDisableTiming, "the stand-in's events keep no time");
     event_count++;
-    return leave(HIP_SUCCESS);
+    return leave(hipSuccess);
 }
 
-int hipEventDestroy(void *event)
+hipError_t hipEventDestroy(hipEvent_t event)
 {
     CALL();
     free(event);
     event_count--;
-    return leave(HIP_SUCCESS);
+    return leave(hipSuccess);
 }
 
-int hipEventRecord(void *event, void *stream)
+hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream)
 {
     CALL();
     require(steps[*(size_t *)event].is_done, "an event is recorded again while it is pending");
     *(size_t *)event = stream_of(stream)->tail;
-    return leave(HIP_SUCCESS);
+    return leave(hipSuccess);
 }
 
-int hipEventQuery(void *event)
+hipError_t hipEventQuery(hipEvent_t event)
 {
     CALL();
-    return leave(steps[*(size_t *)event].is_done ? HIP_SUCCESS : HIP_NOT_READY);
+    return leave(steps[*(size_t *)event].is_done ? hipSuccess : hipErrorNotReady);
 }
 
-int hipEventSynchronize(void *event)
+hipError_t hipEventSynchronize(hipEvent_t event)
 {
     CALL();
     finish(*(size_t *)event);
-    return leave(HIP_SUCCESS);
+    return leave(hipSuccess);
 }

@@ -1,4 +1,4 @@
-EXTRA_DIST += $(addprefix tests/gpu/,absent anywhere both bundle cuda openmp rig stand_in \
+EXTRA_DIST += $(addprefix tests/gpu/,absent anywhere both bundle cuda hip openmp rig stand_in \
 	hip_stand_in.c packages.txt suite suites.sh)
 
 # The cases that need no stand-in, for the bundle. The suite builds its own from an installation.

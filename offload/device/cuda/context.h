@@ -58,7 +58,7 @@ oa_status oa_cuda_close_view(void *record, struct oa_complaint *complaint);
 
 oa_status oa_cuda_create_stream(void *context, void **result, struct oa_complaint *complaint);
 oa_status oa_cuda_copy(void *record, uintptr_t to, uintptr_t from, size_t size,
-                       struct oa_complaint *complaint);
+                       enum oa_direction direction, struct oa_complaint *complaint);
 oa_status oa_cuda_copy_from_peer(void *record, uintptr_t to, void *peer_context, uintptr_t from,
                                  size_t size, struct oa_complaint *complaint);
 oa_status oa_cuda_fill(void *record, uintptr_t to, uint32_t word, size_t count,

@@ -21,8 +21,9 @@ oa_status oa_cuda_create_stream(void *context, void **result, struct oa_complain
 
 /* All of the driver's memory is in one address space, so it knows the direction. */
 oa_status oa_cuda_copy(void *record, uintptr_t to, uintptr_t from, size_t size,
-                       struct oa_complaint *complaint)
+                       enum oa_direction direction, struct oa_complaint *complaint)
 {
+    (void)direction;
     const struct stream *stream = record;
     return OA_IN_CONTEXT(stream->context, OA_SHARED, complaint, cuMemcpyAsync, to, from, size,
                          stream->handle);

@@ -93,7 +93,7 @@ void oa_gpu_copy(struct oa_queue *queue, void *to, const void *from, size_t size
     else if (direction == OA_FROM_DEVICE && target == 0)
         receive(queue, to, source, size);
     else
-        OA_ON_STREAM(queue, copy, target, source, size);
+        OA_ON_STREAM(queue, copy, target, source, size, direction);
 }
 
 bool oa_gpu_copy_from_peer(struct oa_queue *queue, void *to, const struct oa_device *peer,
@@ -114,7 +114,7 @@ static void fill_by_copy(struct oa_queue *queue, uintptr_t to, int byte, size_t 
 {
     char *room = size > 0 ? oa_gpu_stage(queue, size, NULL) : NULL;
     if (room)
-        OA_ON_STREAM(queue, copy, to, (uintptr_t)memset(room, byte, size), size);
+        OA_ON_STREAM(queue, copy, to, (uintptr_t)memset(room, byte, size), size, OA_TO_DEVICE);
 }
 
 /* HSA fills only whole, aligned words. */

@@ -53,9 +53,11 @@ static void close_copy(struct oa_queue *queue)
     struct oa_open_copy *open = &((struct oa_gpu_stream *)queue->stream)->open_copy;
     if (open->size > 0 && queue->status == OA_OK) {
         if (open->direction == OA_TO_DEVICE)
-            OA_ON_STREAM(queue, copy, open->device, (uintptr_t)open->room, open->size);
+            OA_ON_STREAM(queue, copy, open->device, (uintptr_t)open->room, open->size,
+                         OA_TO_DEVICE);
         else
-            OA_ON_STREAM(queue, copy, (uintptr_t)open->room, open->device, open->size);
+            OA_ON_STREAM(queue, copy, (uintptr_t)open->room, open->device, open->size,
+                         OA_FROM_DEVICE);
     }
     open->size = 0;
 }

@@ -68,7 +68,7 @@ struct oa_gpu_vendor {
 
     oa_status (*create_stream)(void *context, void **stream, struct oa_complaint *complaint);
     oa_status (*copy)(void *stream, uintptr_t to, uintptr_t from, size_t size,
-                      struct oa_complaint *complaint);
+                      enum oa_direction direction, struct oa_complaint *complaint);
     /* OA_UNAVAILABLE, with nothing done, if there is no direct way. */
     oa_status (*copy_from_peer)(void *stream, uintptr_t to, void *peer_context, uintptr_t from,
                                 size_t size, struct oa_complaint *complaint);

@@ -14,7 +14,9 @@
     each(hsa_executable_create_alt) each(hsa_executable_load_agent_code_object)                    \
     each(hsa_executable_freeze) each(hsa_executable_destroy)                                       \
     each(hsa_executable_get_symbol_by_name) each(hsa_executable_symbol_get_info)                   \
-    each(hsa_queue_create) each(hsa_queue_destroy) each(hsa_amd_pointer_info)
+    each(hsa_queue_create) each(hsa_queue_destroy) each(hsa_amd_pointer_info)                      \
+    each(hsa_amd_svm_attributes_get) each(hsa_amd_svm_attributes_set)                              \
+    each(hsa_amd_register_system_event_handler)
 /* clang-format on */
 
 struct oa_hsa_offload_calls {
@@ -34,6 +36,7 @@ struct oa_hsa_context {
     const struct oa_hsa_gpu *gpu;
     struct oa_hsa_offload_calls calls;
     uint64_t ticks_per_second; /* of timeouts */
+    bool has_svm;              /* Linux's shared virtual memory, through which locks then work */
     atomic_uint stream_count;
     struct oa_hsa_queue queues[OA_HSA_QUEUES];
 };
@@ -46,6 +49,17 @@ struct oa_hsa_context {
 /* The address at which the GPU may use a range, or zero if it may not. */
 oa_status oa_hsa_reach(void *record, uintptr_t begin, size_t size, uintptr_t *address,
                        struct oa_complaint *complaint);
+
+oa_status oa_hsa_find_pinned(void *record, uintptr_t host, size_t size, uintptr_t *address,
+                             struct oa_complaint *complaint);
+
+/* A stream calls the first before its first kernel, and if that succeeds, the second when all its
+ * work has ended. A memory fault in between is left for oa_hsa_check_memory to report. */
+oa_status oa_hsa_expect_faults(const struct oa_hsa_context *context,
+                               struct oa_complaint *complaint);
+void oa_hsa_expect_no_faults(const struct oa_hsa_context *context);
+oa_status oa_hsa_check_memory(const struct oa_hsa_context *context, struct oa_complaint *complaint);
+bool oa_hsa_has_memory_fault(const struct oa_hsa_context *context);
 
 struct oa_hsa_module {
     const struct oa_hsa_context *context;
@@ -95,7 +109,7 @@ oa_status oa_hsa_close_view(void *record, struct oa_complaint *complaint);
 
 oa_status oa_hsa_create_stream(void *record, void **result, struct oa_complaint *complaint);
 oa_status oa_hsa_copy(void *record, uintptr_t to, uintptr_t from, size_t size,
-                      struct oa_complaint *complaint);
+                      enum oa_direction direction, struct oa_complaint *complaint);
 oa_status oa_hsa_copy_from_peer(void *record, uintptr_t to, void *peer_context, uintptr_t from,
                                 size_t size, struct oa_complaint *complaint);
 oa_status oa_hsa_fill(void *record, uintptr_t to, uint32_t word, size_t count,

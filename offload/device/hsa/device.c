@@ -162,9 +162,12 @@ static oa_status start(const struct oa_gpu *gpu, void **result, struct oa_gpu_li
     OA_TRY(read_limits(oa_hsa_gpu(gpu), limits, complaint));
     OA_TRY(OA_HSA_CALL(oa_hsa_gpu(gpu), &calls, complaint, hsa_system_get_info,
                        HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &ticks_per_second));
+    bool has_svm = false;
+    OA_TRY(OA_HSA_CALL(oa_hsa_gpu(gpu), &calls, complaint, hsa_system_get_info,
+                       HSA_AMD_SYSTEM_INFO_SVM_SUPPORTED, &has_svm));
     struct oa_hsa_context *context = oa_records_require(NULL, sizeof *context);
-    *context =
-        (struct oa_hsa_context){oa_hsa_gpu(gpu), calls, .ticks_per_second = ticks_per_second};
+    *context = (struct oa_hsa_context){oa_hsa_gpu(gpu), calls, .ticks_per_second = ticks_per_second,
+                                       .has_svm = has_svm};
     for (int i = 0; i < OA_HSA_QUEUES; i++)
         pthread_mutex_init(&context->queues[i].lock, NULL);
     *result = context;
@@ -181,7 +184,7 @@ static bool has_shut_down(void *context)
 
 static const struct oa_gpu_vendor amd = {
     .start = start,
-    .find_pinned = oa_hsa_reach,
+    .find_pinned = oa_hsa_find_pinned,
     .load = oa_hsa_load,
     .unload = oa_hsa_unload,
     .find_variable = oa_hsa_find_variable,

@@ -87,14 +87,17 @@ static uint16_t header_of(hsa_packet_type_t type)
 }
 
 /* PACKET is 64 bytes, whose first word makes it valid. */
-static bool submit(const struct oa_hsa_calls *calls, struct oa_hsa_queue *queue, const void *packet)
+static bool submit(const struct oa_hsa_context *context, struct oa_hsa_queue *queue,
+                   const void *packet)
 {
     enum { SIZE = sizeof(hsa_kernel_dispatch_packet_t) };
+    const struct oa_hsa_calls *calls = context->gpu->calls;
     hsa_queue_t *handle = queue->handle;
     uint64_t index = calls->hsa_queue_add_write_index_relaxed(handle, 1);
     while (index - calls->hsa_queue_load_read_index_scacquire(handle) >= handle->size) {
         /* Relaxed: the stream reads it again. */
-        if (atomic_load_explicit(&queue->fault, memory_order_relaxed) != HSA_STATUS_SUCCESS)
+        if (atomic_load_explicit(&queue->fault, memory_order_relaxed) != HSA_STATUS_SUCCESS ||
+            oa_hsa_has_memory_fault(context))
             return false;
         sched_yield();
     }
@@ -115,7 +118,7 @@ bool oa_hsa_fence(const struct oa_hsa_context *context, struct oa_hsa_queue *que
                                                   1 << HSA_PACKET_HEADER_BARRIER,
                                         .completion_signal = done};
     pthread_mutex_lock(&queue->lock);
-    bool is_queued = submit(context->gpu->calls, queue, &barrier);
+    bool is_queued = submit(context, queue, &barrier);
     pthread_mutex_unlock(&queue->lock);
     return is_queued;
 }
@@ -146,7 +149,7 @@ static void write_hidden_arguments(const struct oa_hsa_dispatch *dispatch)
 
 bool oa_hsa_dispatch(struct oa_hsa_queue *queue, const struct oa_hsa_dispatch *dispatch)
 {
-    const struct oa_hsa_calls *calls = dispatch->module->context->gpu->calls;
+    const struct oa_hsa_context *context = dispatch->module->context;
     const struct oa_grid *grid = dispatch->grid;
     if (dispatch->module->version >= 5)
         write_hidden_arguments(dispatch);
@@ -168,8 +171,8 @@ bool oa_hsa_dispatch(struct oa_hsa_queue *queue, const struct oa_hsa_dispatch *d
         .kernarg_address = dispatch->arguments.bytes,
         .completion_signal = dispatch->done};
     pthread_mutex_lock(&queue->lock);
-    bool is_queued = (!dispatch->after.handle || submit(calls, queue, &barrier)) &&
-                     submit(calls, queue, &kernel);
+    bool is_queued = (!dispatch->after.handle || submit(context, queue, &barrier)) &&
+                     submit(context, queue, &kernel);
     pthread_mutex_unlock(&queue->lock);
     return is_queued;
 }

@@ -1,8 +1,6 @@
 /* HSA has no streams: copies and kernels go to different engines, and only signals order them. So
  * each step of a stream has a signal, which falls from 1 to 0, and depends on that of the step
  * before. Steps are numbered from 1, and take their signals from a ring. */
-#include <stdlib.h>
-
 #include "offload/base/records.h"
 #include "offload/device/hsa/context.h"
 
@@ -13,6 +11,7 @@ struct stream {
     struct oa_hsa_queue *queue;
     uint64_t issued, finished; /* the latest step, and the latest that is known to be done */
     uint64_t latest_kernel;
+    bool expects_faults;
     hsa_signal_value_t failure; /* of a copy, until it is reported */
     uint64_t marks[OA_MARKS];
     hsa_signal_t signals[SIGNALS]; /* made on first need */
@@ -34,6 +33,7 @@ oa_status oa_hsa_create_stream(void *record, void **result, struct oa_complaint 
 
 static oa_status check_queue(const struct stream *stream, struct oa_complaint *complaint)
 {
+    OA_TRY(oa_hsa_check_memory(stream->context, complaint));
     /* Acquire: see note_fault. */
     return oa_hsa_check(stream->context->gpu->calls, "a kernel on the GPU's queue",
                         atomic_load_explicit(&stream->queue->fault, memory_order_acquire),
@@ -62,7 +62,8 @@ static oa_status advance(struct stream *stream, uint64_t last, struct oa_complai
         hsa_signal_value_t value = calls->hsa_signal_load_scacquire(signal);
         bool has_kernel = stream->latest_kernel > stream->finished;
         if (value > 0)
-            return has_kernel ? check_queue(stream, complaint) : OA_OK;
+            return has_kernel ? check_queue(stream, complaint)
+                              : oa_hsa_check_memory(stream->context, complaint);
         if (value == 0)
             continue;
         stream->failure = value;
@@ -121,7 +122,11 @@ oa_status oa_hsa_wait_for_stream(void *record, struct oa_complaint *complaint)
     OA_TRY(drain(stream, complaint));
     /* Starting over keeps a stream of short constructs to a few signals. */
     stream->issued = stream->finished = stream->latest_kernel = 0;
-    return OA_OK;
+    if (!stream->expects_faults)
+        return OA_OK;
+    stream->expects_faults = false;
+    oa_hsa_expect_no_faults(stream->context);
+    return oa_hsa_check_memory(stream->context, complaint);
 }
 
 /* ---- Steps ---- */
@@ -146,48 +151,25 @@ static oa_status prepare_step(struct stream *stream, hsa_signal_t *after, hsa_si
     return OA_OK;
 }
 
-static oa_status copy(struct stream *stream, uintptr_t to, hsa_agent_t source, uintptr_t from,
-                      size_t size, struct oa_complaint *complaint)
+static oa_status copy(struct stream *stream, hsa_agent_t target, uintptr_t to, hsa_agent_t source,
+                      uintptr_t from, size_t size, struct oa_complaint *complaint)
 {
     hsa_signal_t after, done;
     OA_TRY(prepare_step(stream, &after, &done, complaint));
     OA_TRY(OA_ON_AGENT(stream->context, OA_SHARED, complaint, hsa_amd_memory_async_copy, (void *)to,
-                       stream->context->gpu->agent, (const void *)from, source, size,
-                       after.handle ? 1 : 0, after.handle ? &after : NULL, done));
+                       target, (const void *)from, source, size, after.handle ? 1 : 0,
+                       after.handle ? &after : NULL, done));
     stream->issued++;
     return OA_OK;
 }
 
-/* Both agents must reach both buffers, and the CPU does not reach the GPU's. */
 oa_status oa_hsa_copy(void *record, uintptr_t to, uintptr_t from, size_t size,
-                      struct oa_complaint *complaint)
+                      enum oa_direction direction, struct oa_complaint *complaint)
 {
     struct stream *stream = record;
-    return copy(stream, to, stream->context->gpu->agent, from, size, complaint);
-}
-
-oa_status oa_hsa_reach(void *record, uintptr_t begin, size_t size, uintptr_t *address,
-                       struct oa_complaint *complaint)
-{
-    const struct oa_hsa_context *context = record;
-    hsa_amd_pointer_info_t info = {.size = sizeof info};
-    hsa_agent_t *agents = NULL;
-    uint32_t agent_count = 0;
-    OA_TRY(OA_ON_AGENT(context, OA_OURS, complaint, hsa_amd_pointer_info, (void *)begin, &info,
-                       malloc, &agent_count, &agents));
-    bool may = info.agentOwner.handle == context->gpu->agent.handle;
-    for (uint32_t i = 0; agents && i < agent_count; i++)
-        may |= agents[i].handle == context->gpu->agent.handle;
-    free(agents);
-    uintptr_t own = (uintptr_t)info.agentBaseAddress;
-    uintptr_t base =
-        info.type == HSA_EXT_POINTER_TYPE_LOCKED ? (uintptr_t)info.hostBaseAddress : own;
-    *address =
-        may && info.type != HSA_EXT_POINTER_TYPE_UNKNOWN &&
-                oa_range_covers(oa_range_at(base, info.sizeInBytes), oa_range_at(begin, size))
-            ? own + (begin - base)
-            : 0;
-    return OA_OK;
+    const struct oa_hsa_gpu *gpu = stream->context->gpu;
+    return copy(stream, oa_hsa_agent_at(gpu, direction == OA_FROM_DEVICE), to,
+                oa_hsa_agent_at(gpu, direction == OA_TO_DEVICE), from, size, complaint);
 }
 
 oa_status oa_hsa_copy_from_peer(void *record, uintptr_t to, void *peer_context, uintptr_t from,
@@ -200,7 +182,7 @@ oa_status oa_hsa_copy_from_peer(void *record, uintptr_t to, void *peer_context, 
     OA_TRY(oa_hsa_reach(peer_context, to, size, &target, complaint));
     if (source != from || target != to)
         return OA_UNAVAILABLE;
-    return copy(stream, to, peer->gpu->agent, from, size, complaint);
+    return copy(stream, stream->context->gpu->agent, to, peer->gpu->agent, from, size, complaint);
 }
 
 /* The runtime's fill takes no signals, and returns when it is done. */
@@ -222,6 +204,9 @@ oa_status oa_hsa_launch(void *record, void *module, const struct oa_gpu_code *co
     OA_TRY(check_queue(stream, complaint));
     OA_TRY(
         oa_hsa_prepare_dispatch(stream->context, stream->queue, code, grid, arguments, complaint));
+    if (!stream->expects_faults)
+        OA_TRY(oa_hsa_expect_faults(stream->context, complaint));
+    stream->expects_faults = true;
     OA_TRY(prepare_step(stream, &dispatch.after, &dispatch.done, complaint));
     if (!oa_hsa_dispatch(stream->queue, &dispatch))
         return check_queue(stream, complaint);

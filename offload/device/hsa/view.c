@@ -42,6 +42,7 @@ oa_status oa_hsa_wait_for_view(void *record, struct oa_complaint *complaint)
                                                           context->ticks_per_second / 20,
                                                           HSA_WAIT_STATE_BLOCKED) < 1)
             return OA_ON_AGENT(context, OA_SHARED, complaint, hsa_signal_destroy, done);
+        OA_TRY(oa_hsa_check_memory(context, complaint));
         /* Relaxed: only the code is read. The signal is left to the packet that will never run. */
         OA_TRY(oa_hsa_check(calls, "a packet on the interop object's queue",
                             atomic_load_explicit(&view->queue.fault, memory_order_relaxed),

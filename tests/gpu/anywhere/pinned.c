@@ -65,5 +65,8 @@ CASE(a_pinned_buffer_is_registered_until_its_allocator_goes)
           OA_OK);
     CHECK(is_registered(oa_alloc(100 * KIB, allocator), 100 * KIB));
     CHECK(oa_destroy_allocator(allocator) == OA_OK);
+    /* With SVM, the real HSA runtime leaves a range open to the GPU until it is unmapped. */
+    if (rig->driver == OA_GPU_HSA && !stand_in_open("hsa"))
+        munmap(buffer, MIB);
     CHECK(driver()->kind_at(buffer) == STAND_IN_PAGEABLE);
 }

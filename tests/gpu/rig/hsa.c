@@ -5,7 +5,7 @@
 #include "library.h"
 #include "rig.h"
 
-#define HIP(name, ...) CHECK(FUNCTION(hip_file(), name)(__VA_ARGS__) == HIP_SUCCESS)
+#define HIP(name, ...) CHECK(FUNCTION(hip_file(), name)(__VA_ARGS__) == hipSuccess)
 
 const char *hip_file(void)
 {
@@ -32,12 +32,36 @@ static void copy(void *to, const void *from, size_t size)
     HSA(hsa_memory_copy, to, from, size);
 }
 
+static hsa_status_t take_first_gpu(hsa_agent_t agent, void *result)
+{
+    hsa_device_type_t type;
+    HSA(hsa_agent_get_info, agent, HSA_AGENT_INFO_DEVICE, &type);
+    if (type == HSA_DEVICE_TYPE_GPU && *(uint64_t *)result == 0)
+        *(uint64_t *)result = agent.handle;
+    return HSA_STATUS_SUCCESS;
+}
+
+/* Where Linux has SVM, only it knows of a lock. It refuses to answer for what is not mapped. */
+static bool is_locked_in_place(const void *address)
+{
+    bool has_svm;
+    hsa_amd_svm_attribute_pair_t access = {HSA_AMD_SVM_ATTRIB_ACCESS_QUERY, 0};
+    HSA(hsa_system_get_info, HSA_AMD_SYSTEM_INFO_SVM_SUPPORTED, &has_svm);
+    HSA(hsa_iterate_agents, take_first_gpu, &access.value);
+    return has_svm &&
+           FUNCTION("libhsa-runtime64.so.1", hsa_amd_svm_attributes_get)(
+               (void *)address, 1, &access, 1) == HSA_STATUS_SUCCESS &&
+           access.attribute == HSA_AMD_SVM_ATTRIB_AGENT_ACCESSIBLE_IN_PLACE;
+}
+
 static enum stand_in_memory kind_at(const void *address)
 {
     hsa_amd_pointer_info_t info = {.size = sizeof info};
     HSA(hsa_amd_pointer_info, address, &info, NULL, NULL, NULL);
     if (info.type != HSA_EXT_POINTER_TYPE_HSA)
-        return info.type == HSA_EXT_POINTER_TYPE_LOCKED ? STAND_IN_PINNED : STAND_IN_PAGEABLE;
+        return info.type == HSA_EXT_POINTER_TYPE_LOCKED || is_locked_in_place(address)
+                   ? STAND_IN_PINNED
+                   : STAND_IN_PAGEABLE;
     hsa_device_type_t type;
     HSA(hsa_agent_get_info, info.agentOwner, HSA_AGENT_INFO_DEVICE, &type);
     return type == HSA_DEVICE_TYPE_GPU ? STAND_IN_DEVICE : STAND_IN_PINNED;
@@ -45,8 +69,8 @@ static enum stand_in_memory kind_at(const void *address)
 
 static void *create_stream(void)
 {
-    void *stream;
-    HIP(hipStreamCreateWithFlags, &stream, HIP_STREAM_NON_BLOCKING);
+    hipStream_t stream;
+    HIP(hipStreamCreateWithFlags, &stream, hipStreamNonBlocking);
     return stream;
 }
 
@@ -55,7 +79,7 @@ static void destroy_stream(void *stream)
     HIP(hipStreamDestroy, stream);
 }
 
-static void pause_stream(void *stream, int status, void *argument)
+static void pause_stream(hipStream_t stream, hipError_t status, void *argument)
 {
     (void)stream, (void)status;
     pause_on_hardware(argument);

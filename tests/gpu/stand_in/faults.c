@@ -140,7 +140,7 @@ static void expect_nothing_left(void)
             FAIL("the driver still has %s", kinds[i]);
     if (plan.is_of_hip) {
         CHECK(FUNCTION(hip_file(), hip_stand_in_events)() == 0);
-        CHECK(FUNCTION(hip_file(), hipGetLastError)() == HIP_SUCCESS);
+        CHECK(FUNCTION(hip_file(), hipGetLastError)() == hipSuccess);
     }
 }
 

@@ -162,7 +162,8 @@ CASE(pinned_memory_is_not_staged)
     CHECK(go_and_return(omp_alloc(2 * MIB, llvm_omp_target_host_mem_alloc), 2 * MIB) == 2);
 }
 
-CASE(nor_is_what_the_program_has_pinned_itself)
+/* Gives the copies that a range takes which goes past the end of what is pinned. */
+static long use_what_the_program_has_pinned(void)
 {
     char *host = aligned_alloc(4096, 3 * MIB);
     void *library = dlopen(BY_VENDOR("libcuda.so.1", "libhsa-runtime64.so.1"), RTLD_NOW);
@@ -182,7 +183,19 @@ CASE(nor_is_what_the_program_has_pinned_itself)
               host, 2 * MIB, NULL, 0, &address) == 0);
 #endif
     CHECK(go_and_return(host + 8, 2 * MIB - 8) == 2);
-    CHECK(go_and_return(host + 8, 2 * MIB) > 2);
+    return go_and_return(host + 8, 2 * MIB);
+}
+
+/* With SVM the rest of the range is mapped too, since nothing tells where the lock ends. */
+CASE(nor_is_what_the_program_has_pinned_itself)
+{
+    long copies = use_what_the_program_has_pinned();
+    CHECK(BY_VENDOR(copies > 2, copies == 2));
+}
+
+CASE(the_same_holds_without_svm, .variable = "STAND_IN_LACKS=svm")
+{
+    CHECK(use_what_the_program_has_pinned() > 2);
 }
 
 CASE(peers_copy_directly)

@@ -1,4 +1,7 @@
 /* A driver that fails. programs/workload.c does the same for directives, which end the program. */
+#include <stdio.h>
+#include <unistd.h>
+
 #include "driver.h"
 #include "offload/gpu/ending.h"
 #include "offload/gpu/pattern.h"
@@ -125,13 +128,18 @@ static void touch_the_hosts_memory(void)
 {
     uintptr_t address = (uintptr_t)host;
 #pragma omp target
-    *(volatile char *)address = 1;
+    {
+        printf("about to stray\n");
+        *(volatile char *)address = 1;
+    }
 }
 
 CASE(nor_does_a_wild_kernel_pass_unnoticed)
 {
-    CHECK(strstr(last_words_of(touch_the_hosts_memory),
-                 BY_VENDOR("CUDA_ERROR_ILLEGAL_ADDRESS", "a kernel on the GPU's queue")));
+    CHECK(dup2(STDERR_FILENO, STDOUT_FILENO) >= 0);
+    const char *text = last_words_of(touch_the_hosts_memory);
+    CHECK(strstr(text, BY_VENDOR("CUDA_ERROR_ILLEGAL_ADDRESS", "illegal memory access near 0x")));
+    CHECK(strstr(text, "faults.c:") && BY_VENDOR(true, strstr(text, "about to stray")));
 }
 
 static void ask_for_too_much_shared_memory(void)
@@ -144,3 +152,15 @@ CASE(too_much_shared_memory_is_refused)
 {
     CHECK(strstr(last_words_of(ask_for_too_much_shared_memory), "1048576 bytes of dynamic shared"));
 }
+
+#ifdef ON_HSA
+/* The program's own kernels may have caused it, and then the runtime's report and abort are right.
+ */
+CASE(a_memory_fault_is_left_to_the_runtime_while_no_region_runs)
+{
+    run_a_region();
+    bool (*is_taken)(int) =
+        dlsym(dlopen("libhsa-runtime64.so.1", RTLD_NOW), "stand_in_memory_fault");
+    CHECK(driver()->calls("hsa_amd_register_system_event_handler") == 1 && !is_taken(0));
+}
+#endif

@@ -69,7 +69,16 @@ static hsa_status_t take_agent(hsa_agent_t agent, void *unused)
 static void note_fault(hsa_status_t status, hsa_queue_t *source, void *unused)
 {
     (void)source, (void)unused;
+    CHECK(status != (hsa_status_t)HSA_STATUS_ERROR_MEMORY_FAULT);
     fault = status;
+}
+
+static hsa_status_t note_memory_fault(const hsa_amd_event_t *event, void *unused)
+{
+    (void)unused;
+    CHECK(event->event_type == HSA_AMD_GPU_MEMORY_FAULT_EVENT);
+    fault = (hsa_status_t)HSA_STATUS_ERROR_MEMORY_FAULT;
+    return HSA_STATUS_SUCCESS;
 }
 
 void start_driver(void)
@@ -150,18 +159,26 @@ static struct step *add_step(void)
     return step;
 }
 
+static hsa_agent_t owner_of(const void *address)
+{
+    enum stand_in_memory kind = stand_in->kind_at(address);
+    return kind == STAND_IN_DEVICE || kind == STAND_IN_GLOBAL ? gpu : cpu;
+}
+
 void queue_copy(void *to, const void *from, size_t size)
 {
     struct step *step = add_step();
-    DO(hsa_amd_memory_async_copy(to, gpu, from, gpu, size, step > steps,
+    DO(hsa_amd_memory_async_copy(to, owner_of(to), from, owner_of(from), size, step > steps,
                                  step > steps ? &step[-1].done : NULL, step->done));
 }
 
 static void submit(const void *packet)
 {
-    if (!queue)
+    if (!queue) {
+        DO(hsa_amd_register_system_event_handler(note_memory_fault, NULL));
         DO(hsa_queue_create(gpu, QUEUE_SIZE, HSA_QUEUE_TYPE_MULTI, note_fault, NULL, UINT32_MAX,
                             UINT32_MAX, &queue));
+    }
     uint64_t index = hsa_queue_add_write_index_relaxed(queue, 1);
     while (index - hsa_queue_load_read_index_scacquire(queue) >= queue->size)
         continue;
@@ -258,6 +275,14 @@ CASE(a_kernel_needs_a_grant)
     load();
     queue_kernel("number_threads", 1, 1, withdrawn_memory());
     CHECK(wait_for_work() == HSA_STATUS_ERROR_MEMORY_FAULT);
+}
+
+CASE(a_copy_from_the_host_names_the_cpu)
+{
+    EXPECT_BROKEN_RULE("gets no copy engine");
+    begin();
+    hsa_amd_memory_async_copy(allocate(STAND_IN_DEVICE, 8), gpu, allocate(STAND_IN_PINNED, 8), gpu,
+                              8, 0, NULL, add_step()->done);
 }
 
 CASE(a_copy_needs_locked_memory)

@@ -50,8 +50,16 @@ static struct span piece_around(uintptr_t address, struct span whole)
     return (struct span){start, end - start};
 }
 
+static _Atomic uintptr_t refused;
+
+uintptr_t latest_refused_address(void)
+{
+    return refused;
+}
+
 static struct span refuse(int device, uintptr_t address, const char *reason)
 {
+    refused = address;
     say("a kernel on GPU %d touches %#lx, %s", device, address, reason);
     return (struct span){0, 0};
 }

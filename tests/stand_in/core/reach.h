@@ -10,4 +10,6 @@ struct span grant_pages(int device, uintptr_t address);
 /* The kernel has ended. */
 void take_back_pages(void);
 
+uintptr_t latest_refused_address(void);
+
 #endif

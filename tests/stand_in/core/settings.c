@@ -63,7 +63,8 @@ static void read_features(void)
     } features[] = {{"managed", &settings.has_managed},
                     {"async", &settings.has_async},
                     {"peer", &settings.has_peer},
-                    {"concurrent", &settings.has_concurrent}};
+                    {"concurrent", &settings.has_concurrent},
+                    {"svm", &settings.has_svm}};
     for (size_t i = 0; i < COUNT(features); i++)
         *features[i].is_there = true;
     char item[NAME_SIZE];
@@ -72,7 +73,7 @@ static void read_features(void)
         while (i < COUNT(features) && strcasecmp(item, features[i].name) != 0)
             i++;
         if (i == COUNT(features))
-            stop("STAND_IN_LACKS: \"%s\" is not managed, async, peer or concurrent", item);
+            stop("STAND_IN_LACKS: \"%s\" is not managed, async, peer, concurrent or svm", item);
         *features[i].is_there = false;
     }
 }

@@ -27,7 +27,7 @@ extern struct settings {
     char architectures[MAX_DEVICES][NAME_SIZE];
     size_t memory, host_memory, alignment;
     long polls;
-    bool has_managed, has_async, has_peer, has_concurrent, reports_pageable;
+    bool has_managed, has_async, has_peer, has_concurrent, has_svm, reports_pageable;
     bool misuse_returns, shuts_down_early, skips_kernels, traces;
     const char *failures, *may_keep, *counts;
 } settings;

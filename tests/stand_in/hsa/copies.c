@@ -5,13 +5,13 @@
 struct copy {
     struct transfer transfer;
     uint32_t dependencies; /* how many of the signals in the payload have yet to be seen at 0 */
-    unsigned agents;
+    int device;            /* the agent that does the work: the source's if that is a GPU */
 };
 
-static void require_access(uintptr_t address, size_t size, unsigned agents)
+static void require_access(uintptr_t address, size_t size, int device)
 {
     const struct allocation *allocation = allocation_at(address);
-    if (!allocation && agents == bit(HOST))
+    if (!allocation && (device == HOST || is_mapped_in_place((struct span){address, size}, device)))
         return;
     if (!allocation && registration_over((struct span){address, 1}))
         stop("%#lx is the host's address of locked memory, and a GPU needs its own", address);
@@ -19,17 +19,27 @@ static void require_access(uintptr_t address, size_t size, unsigned agents)
         stop("%#lx is neither locked nor from a pool, or is freed", address);
     if (!span_holds(allocation->span, address, size))
         stop("%zu bytes at %#lx reach past their allocation", size, address);
-    unsigned lacking = agents & ~allocation->access;
-    if (lacking & bit(HOST))
-        stop("the CPU has no access to %#lx: both agents must reach both buffers", address);
-    if (lacking)
-        stop("GPU %d has no access to %#lx", __builtin_ctz(lacking), address);
+    if (!(allocation->access & bit(device)) && device == HOST)
+        stop("the CPU has no access to %#lx", address);
+    if (!(allocation->access & bit(device)))
+        stop("GPU %d has no access to %#lx", device, address);
 }
 
 static void require_both(const struct copy *copy)
 {
-    require_access(copy->transfer.to, copy->transfer.size, copy->agents);
-    require_access(copy->transfer.from, copy->transfer.size, copy->agents);
+    require_access(copy->transfer.to, copy->transfer.size, copy->device);
+    require_access(copy->transfer.from, copy->transfer.size, copy->device);
+}
+
+/* ROCr believes the agents. It gives a copy within one GPU to a kernel, which takes compute units
+ * and waits behind others, where one to or from the CPU gets a copy engine. */
+static void require_true_agent(const void *address, int device)
+{
+    const struct allocation *allocation = allocation_at((uintptr_t)address);
+    if (device != HOST && (!allocation || allocation->kind == STAND_IN_PINNED ||
+                           allocation->kind == STAND_IN_REGISTERED))
+        stop("%p is the host's memory, and with one GPU as both agents it gets no copy engine",
+             address);
 }
 
 static bool is_ready(struct work *work, uint64_t *helper)
@@ -77,10 +87,14 @@ hsa_status_t hsa_amd_memory_async_copy(void *dst, hsa_agent_t dst_agent, const v
     for (uint32_t i = 0; i < num_dep_signals; i++)
         count_dependent(signals[i] = dep_signals[i], 1);
     copy->dependencies = num_dep_signals;
-    copy->agents = bit(to_device) | bit(from_device);
+    copy->device = from_device != HOST ? from_device : to_device;
     work->is_ready = is_ready;
     expect_completion(work, completion);
     require_both(copy);
+    if (to_device == from_device) {
+        require_true_agent(dst, to_device);
+        require_true_agent(src, from_device);
+    }
     return HSA_STATUS_SUCCESS;
 }
 

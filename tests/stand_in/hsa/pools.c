@@ -233,9 +233,10 @@ hsa_status_t hsa_amd_pointer_info(const void *ptr, hsa_amd_pointer_info_t *info,
         REQUIRE_ARGUMENT(ptr && info && info->size >= sizeof *info);
         const struct allocation *it = allocation_known_as((uintptr_t)ptr);
         info->type = HSA_EXT_POINTER_TYPE_UNKNOWN;
-        if (!it)
+        bool is_locked = it && it->kind == STAND_IN_REGISTERED;
+        /* With SVM, a lock only sets attributes in the kernel, and the runtime keeps no record. */
+        if (!it || (is_locked && settings.has_svm))
             return HSA_STATUS_SUCCESS;
-        bool is_locked = it->kind == STAND_IN_REGISTERED;
         *info = (hsa_amd_pointer_info_t){
             .size = sizeof *info,
             .type = is_locked ? HSA_EXT_POINTER_TYPE_LOCKED : HSA_EXT_POINTER_TYPE_HSA,

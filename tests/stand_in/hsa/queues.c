@@ -49,6 +49,10 @@ static void report_fault(struct queue *queue, hsa_status_t fault)
 {
     pthread_t thread;
     queue->fault = fault;
+    if (fault == (hsa_status_t)HSA_STATUS_ERROR_MEMORY_FAULT) {
+        report_memory_fault(queue->device);
+        return;
+    }
     if (!queue->callback)
         stop("a kernel has failed with %#x, and its queue has no callback", fault);
     if (pthread_create(&thread, NULL, call_back, queue) != 0)

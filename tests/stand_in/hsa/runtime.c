@@ -57,7 +57,7 @@ hsa_status_t hsa_system_get_info(hsa_system_info_t attribute, void *value)
         ANSWER(HSA_SYSTEM_INFO_TIMESTAMP, uint64_t, timestamp());
         ANSWER(HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, uint64_t, TIMESTAMPS_PER_SECOND);
         ANSWER(HSA_SYSTEM_INFO_SIGNAL_MAX_WAIT, uint64_t, UINT64_MAX);
-        ANSWER(HSA_AMD_SYSTEM_INFO_SVM_SUPPORTED, bool, settings.reports_pageable);
+        ANSWER(HSA_AMD_SYSTEM_INFO_SVM_SUPPORTED, bool, settings.has_svm);
         ANSWER(HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT, bool, settings.reports_pageable);
         // NOLINTEND(bugprone-branch-clone)
     default:

@@ -46,6 +46,12 @@ uint64_t timestamp(void);
 /* Returns its length. */
 int name_isa(int device, char name[ISA_NAME_SIZE]);
 
+/* Whether hsa_amd_svm_attributes_set has opened all of a range of the host's to a GPU. */
+bool is_mapped_in_place(struct span range, int device);
+
+/* A kernel has touched memory that it cannot reach. */
+void report_memory_fault(int device);
+
 struct signal {
     struct object object;
     hsa_signal_value_t value;

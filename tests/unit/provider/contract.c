@@ -51,6 +51,7 @@ static void reach(const struct subject *subject, char *base, size_t size, size_t
     if (writes)
         fill(near, size, seed);
     CHECK(!gpu || gpu->operations->copy(gpu, writes ? base : near, writes ? near : base, size,
+                                        writes ? OA_HOST_AT_SOURCE : OA_HOST_AT_TARGET,
                                         &complaint) == OA_OK);
     CHECK(is_intact(near, size, seed));
     CHECK(!gpu || gpu->operations->release(gpu, OA_GPU_PINNED, near, &complaint) == OA_OK);
