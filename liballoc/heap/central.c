@@ -66,8 +66,8 @@ void oa_central_adopt(struct oa_central *central, struct oa_extent *extent)
 {
     extent->central = central;
     extent->heap = central->heap;
-    extent->moved = false;
-    extent->yielded_pages = 0;
+    atomic_init(&extent->moved, false);
+    atomic_init(&extent->yielded_pages, 0);
     oa_central_count(extent, 1);
     oa_list_append(&central->extents, &extent->by_age);
     oa_provider_attach(central->page_heap->provider, OA_RANGE_EXTENT, extent->base, extent->size);

@@ -69,8 +69,10 @@ struct oa_extent {
     uint64_t *free_map;
     uint16_t free_count;
 
-    bool moved;             /* its pages are no longer where its provider put them */
-    uint32_t yielded_pages; /* of OA_MAP_PAGE bytes, that have given way to more urgent ones */
+    /* Another thread may change these two while the block is in use, so its owner reads them as
+     * hints. That is rare, and so sequentially consistent. */
+    atomic_bool moved;              /* its pages are no longer where its provider put them */
+    _Atomic uint32_t yielded_pages; /* of OA_MAP_PAGE bytes, that have given way to urgent ones */
 
     union {
         _Alignas(OA_CACHE_LINE) uint64_t inline_map[OA_SLAB_USUAL_BLOCKS / 64];

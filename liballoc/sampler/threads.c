@@ -24,6 +24,8 @@
 /* The program runs at least this many times as long as a sample takes, also on an emulated CPU. */
 enum { LEISURE = 8 };
 
+enum { STACK_NEEDED = 4096 };
+
 OA_DECLARE_HIDDEN(pthread_create);
 
 struct thread {
@@ -82,7 +84,10 @@ static void take_sample(const ucontext_t *context)
     if (!thread)
         return;
     int64_t start = now();
-    struct oa_sample *sample = oa_private_sample_open(thread->number);
+    /* The program may have given its handlers a small stack of their own. */
+    bool has_room =
+        (uintptr_t)__builtin_frame_address(0) - (uintptr_t)context->uc_stack.ss_sp > STACK_NEEDED;
+    struct oa_sample *sample = has_room ? oa_private_sample_open(thread->number) : NULL;
     if (sample) {
         if (!oa_look_ahead(context, thread->scratch, add_access, sample))
             add_registers(sample, context);

@@ -115,9 +115,16 @@ static bool is_last_to_leave(const char *folder, struct path *taken)
 {
     (void)rename(marker(folder, "running").text, marker(folder, "done").text);
     (void)snprintf(taken->text, sizeof taken->text, "%s.%d", folder, (int)getpid());
-    size_t ranks = oa_launch_rank() >= 0 ? (size_t)oa_launch_size() : 1;
-    return count_files(folder, ".running") == 0 && count_files(folder, ".done") >= ranks &&
-           rename(folder, taken->text) == 0;
+    size_t ranks = oa_launch_rank() >= 0 ? oa_max((size_t)oa_launch_size(), 1) : 1;
+    /* The other ranks may be late. Or they never come, as when this is a shell that srun has
+     * started. */
+    for (int tenths = 0; tenths < 30; tenths++) {
+        size_t done = count_files(folder, ".done");
+        if (done == 0 || done >= ranks || count_files(folder, ".running") > 0)
+            break;
+        usleep(100000);
+    }
+    return count_files(folder, ".running") == 0 && rename(folder, taken->text) == 0;
 }
 
 static json_t *collect_reports(const char *folder, bool has_run)
