@@ -5,8 +5,9 @@
 #include "machine/system.h"
 
 enum {
-    MOST_SAMPLES = 65536, /* pages; more are sampled */
-    EAGER_SURVEYS = 64,   /* after these, only growth by a SHARE is worth another */
+    MOST_SAMPLES = 65536,     /* pages; more are sampled */
+    EAGER_SURVEYS = 64,       /* after these, only growth by a SHARE is worth another */
+    BLOCKS_PER_SURVEY = 4096, /* so many blocks count for one more */
     SHARE = 16
 };
 
@@ -52,6 +53,7 @@ struct survey {
     struct oa_spread spread;
     struct oa_spread *of_site; /* of the block at hand, or NULL if that is to stay as it is */
     uint32_t number;
+    size_t blocks;
     size_t stride;     /* pages for which one sample stands */
     uint64_t random;   /* picks the sample, so that it does not keep step with an interleaving */
     const char *batch; /* the pages whose nodes are known */
@@ -142,6 +144,7 @@ static void locate_live(const struct oa_block *block, void *context)
 {
     struct survey *survey = context;
     uint32_t site = oa_site_of(block);
+    survey->blocks++;
     survey->of_site = spread_to_fill(survey, site, oa_snapshot->sites[site].folded.live);
     locate(block, survey);
 }
@@ -163,6 +166,8 @@ static void take_survey(struct oa_stats *stats, int64_t live)
 {
     struct survey survey = start_survey(live, MOST_SAMPLES);
     oa_visit_blocks(stats->pools, locate_live, &survey);
+    stats->surveys =
+        (unsigned)oa_min(stats->surveys + survey.blocks / BLOCKS_PER_SURVEY, UINT16_MAX);
     /* A second look at the same peak, for pages touched since, may come a little below it. */
     bool replaces = live >= stats->widest.live || stats->widest.live == stats->spread.live;
     if (survey.spread.live < stats->spread.live)

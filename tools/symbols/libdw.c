@@ -87,30 +87,48 @@ bool path_ends_in(const char *path, const char *ending)
     return start == path || start[-1] == '/' || start[0] == '/';
 }
 
-struct function_search {
-    const char *file, *identifier;
-    int near, line;
-};
+/* The functions of the unit that was last asked about. Walking a unit takes milliseconds. */
+static struct {
+    const void *unit;
+    size_t count;
+    struct definition {
+        const char *name;
+        Dwarf_Die function;
+    } *all;
+} latest;
 
-static void consider_function(Dwarf_Die *function, void *context)
+static void add_definition(Dwarf_Die *function, void *unused)
 {
-    struct function_search *search = context;
-    const char *name = dwarf_tag(function) == DW_TAG_subprogram ? dwarf_diename(function) : NULL;
-    size_t length = strlen(search->identifier);
-    int line;
-    if (name && strncasecmp(name, search->identifier, length) == 0 &&
-        (name[length] == '\0' || name[length] == '<') && dwarf_decl_line(function, &line) == 0 &&
-        path_ends_in(file_of_function(function), search->file) &&
-        (search->line == 0 || abs(line - search->near) < abs(search->line - search->near)))
-        search->line = line;
+    (void)unused;
+    if (dwarf_tag(function) != DW_TAG_subprogram || !dwarf_diename(function))
+        return;
+    struct definition *all = oa_is_power_of_two(latest.count + 1)
+                                 ? reallocarray(latest.all, 2 * (latest.count + 1), sizeof *all)
+                                 : latest.all;
+    if (all)
+        (latest.all = all)[latest.count++] =
+            (struct definition){dwarf_diename(function), *function};
 }
 
 int line_of_function(Dwarf_Die *unit, const char *file, const char *identifier, int near)
 {
-    struct function_search search = {file, identifier, near, 0};
-    if (identifier[0] != '\0')
-        visit_functions(unit, consider_function, &search);
-    return search.line;
+    if (latest.unit != unit->addr) {
+        latest.unit = unit->addr;
+        latest.count = 0;
+        visit_functions(unit, add_definition, NULL);
+    }
+    size_t length = strlen(identifier);
+    int nearest = 0, line;
+    for (size_t i = 0; length > 0 && i < latest.count; i++) {
+        struct definition *each = &latest.all[i];
+        if (strncasecmp(each->name, identifier, length) == 0 &&
+            (each->name[length] == '\0' || each->name[length] == '<') &&
+            dwarf_decl_line(&each->function, &line) == 0 &&
+            path_ends_in(file_of_function(&each->function), file) &&
+            (nearest == 0 || abs(line - near) < abs(nearest - near)))
+            nearest = line;
+    }
+    return nearest;
 }
 
 /* ---- Symbols ---- */
