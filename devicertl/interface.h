@@ -33,6 +33,9 @@ struct oa_device_environment {
     uint64_t hardware_parallelism;
 };
 
+/* An image that flang has linked has this variable. */
+#define OA_DEVICE_FLANG_SYMBOL "__ompalloc_device_flang"
+
 /* ---- Host devices ---- */
 
 /* A kernel's first argument points to this on a host device. flang compiles a region for the CPU as
@@ -43,6 +46,10 @@ struct oa_host_league {
     uint32_t team;        /* of this call */
     uint32_t teams;       /* zero until the kernel, in its first call, has chosen it */
 };
+
+#define OA_ORDERED_REFUSAL                                                                         \
+    "flang 22 drops the `ordered` clause in a target region, so the order cannot be kept; give "   \
+    "that parallel region num_threads(1)"
 
 /* ---- The global pool ---- */
 
@@ -89,8 +96,9 @@ struct oa_mirrored_allocator {
  * "diouxXcspaAeEfFgG". At anything else, %n and L included, the items end, and the rest of the
  * format is plain text. */
 enum oa_record_kind {
-    OA_RECORD_PRINTF = 1, /* for stdout, as it is */
-    OA_RECORD_MESSAGE = 2 /* one line for stderr, which lacks "ompalloc: " and the line end */
+    OA_RECORD_PRINTF = 1,  /* for stdout, as it is */
+    OA_RECORD_MESSAGE = 2, /* one line for stderr, which lacks "ompalloc: " and the line end */
+    OA_RECORD_EXIT = 3 /* as a stop: a word with the program's status, and then a message or "" */
 };
 
 enum { OA_STOP_WORDS = 128, OA_RING_WORDS = 1 << 17 };
@@ -108,6 +116,7 @@ struct oa_device_mailbox {
     uint64_t stop[OA_STOP_WORDS]; /* unless [0] is zero, a message on why a kernel trapped */
     uint64_t ring[OA_RING_WORDS];
     uint64_t clock_origin; /* the device's clock when a kernel first asked for the time */
+    char uid[64];          /* the device's, which the host writes */
 };
 
 /* ---- The root of it all ---- */

@@ -13,6 +13,7 @@ OA_SUMMARY([cmocka], [$cmocka_version], [unit tests])
 
 OA_TEST_PROGRAM([TEST_GCC], [gcc], [tests of OpenMP programs on libgomp])
 OA_TEST_PROGRAM([TEST_GFORTRAN], [gfortran], [tests of the Fortran names])
+OA_TEST_PROGRAM([TEST_FLANG_22], [flang-22], [tests of target regions in Fortran])
 OA_TEST_PROGRAM([TEST_CLANG_22], [clang-22], [tests of OpenMP programs on libomp])
 OA_TEST_PROGRAM([TEST_CLANG_14], [clang-14], [tests of handles cut to 32 bits])
 OA_TEST_PROGRAM([TEST_QEMU], [qemu-system-x86_64], [placement tests in a VM with tiered memory])

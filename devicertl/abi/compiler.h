@@ -5,12 +5,12 @@
 #include "arch/arch.h"
 
 /* Most entry points start with a place in the source and a thread's number, and need neither. */
-#define OA_UNUSED __attribute__((unused))
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a parameter
 #define OA_LOCATION OA_UNUSED void *location
 #define OA_CALLER OA_LOCATION, OA_UNUSED int32_t caller
 
-enum { OA_MOST_ARGUMENTS = 64 };
+/* A region's variables. The usual number of them fits in a few words of shared memory. */
+enum { OA_USUAL_ARGUMENTS = 64, OA_MOST_ARGUMENTS = 1024 };
 
 /* A generic kernel's main thread has its workers run a region, and waits for them. WRAPPER is the
  * compiler's, and fetches the arguments. */

@@ -19,7 +19,8 @@ static OA_TEAM_SHARED launch_pointer launch_environment;
 
 /* From the main thread to its workers. No work means that the kernel is over. */
 static volatile OA_TEAM_SHARED pointer work;
-static volatile OA_TEAM_SHARED pointer work_arguments[OA_MOST_ARGUMENTS];
+static volatile OA_TEAM_SHARED pointer work_arguments[OA_USUAL_ARGUMENTS];
+static volatile OA_TEAM_SHARED pointer work_list; /* those, or a frame with more */
 
 struct oa_launch_environment *oa_launch_environment(void)
 {
@@ -75,19 +76,25 @@ OA_KEPT void __kmpc_kernel_end_parallel(void)
 void __kmpc_get_shared_variables(void ***arguments)
 {
     OA_KEEP_THE_CALL();
-    *arguments = (void **)work_arguments;
+    *arguments = work_list;
 }
 
 OA_INLINE void oa_workers_run(void *wrapper, uint32_t threads, void **arguments,
                               uint32_t argument_count)
 {
+    bool has_many = argument_count > OA_USUAL_ARGUMENTS;
+    void *volatile *list =
+        has_many ? oa_frame_push(argument_count * sizeof *list) : (void *)work_arguments;
     for (uint32_t i = 0; i < argument_count; i++)
-        work_arguments[i] = arguments[i];
+        list[i] = arguments[i];
+    work_list = (void *)list;
     work = wrapper;
     oa_set_team_size(threads);
     oa_sync_block();
     oa_sync_block();
     oa_set_team_size(0);
+    if (has_many)
+        oa_frame_pop((void *)list, argument_count * sizeof *list);
 }
 
 static void be_a_worker(void)

@@ -1,5 +1,6 @@
 /* `critical`, `flush`, the lock routines, and atomic operations on wide types. */
 #include "abi/compiler.h"
+#include "base/message.h"
 #include "base/numbers.h"
 #include "base/warp.h"
 #include "sync/lock.h"
@@ -20,6 +21,10 @@ static oa_word *lock_in(int32_t *name)
 void __kmpc_critical(OA_CALLER, int32_t *name)
 {
     OA_KEEP_THE_CALL();
+    if (oa_lanes_move_in_lockstep() && oa_count_bits(oa_active_lanes()) > 1)
+        oa_stop("flang 22 lets all lanes of a wavefront into `critical` at once; use `atomic` or a "
+                "reduction",
+                0, 0);
     oa_critical_enter(lock_in(name));
 }
 

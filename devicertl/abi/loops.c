@@ -1,6 +1,7 @@
 /* Worksharing loops, for each of four types of counter. Bounds are inclusive, and the compiler
  * always gives a step of one. */
 #include "abi/compiler.h"
+#include "base/message.h"
 #include "work/dispatch.h"
 
 enum {
@@ -108,6 +109,8 @@ void __kmpc_dispatch_deinit(OA_CALLER)
 /* The way in which such loops are handed out has put their iterations in order already. */
 void __kmpc_ordered(OA_CALLER)
 {
+    if (!oa_dispatch_can_order())
+        oa_stop(OA_ORDERED_REFUSAL, 0, 0);
 }
 
 void __kmpc_end_ordered(OA_CALLER)

@@ -7,8 +7,6 @@
 #include "team/threads.h"
 #include "work/dispatch.h"
 
-typedef void *pointer;
-
 static uint32_t choose_size(bool may_be_active, int32_t clause)
 {
     const volatile struct oa_controls *controls = oa_team_controls();
@@ -132,27 +130,6 @@ void __kmpc_end_master(OA_CALLER)
 
 void __kmpc_end_single(OA_CALLER)
 {
-}
-
-/* LIST has the variables' addresses, and nothing tells their sizes. So they cannot be passed on
- * through other memory if they are on the stack of the thread that has the values. */
-void __kmpc_copyprivate(OA_CALLER, size_t list_size, void **list,
-                        void (*copy)(void **to, void **from), int32_t has_values)
-{
-    static volatile OA_TEAM_SHARED pointer source[OA_MOST_ARGUMENTS];
-    if (oa_place().threads == 1)
-        return;
-    for (size_t i = 0; has_values && i < list_size / sizeof *list; i++) {
-        if (i == OA_MOST_ARGUMENTS || oa_is_private(list[i]))
-            oa_stop("copyprivate cannot read a variable on the stack of another GPU thread; pass "
-                    "the value in a shared variable",
-                    0, 0);
-        source[i] = list[i];
-    }
-    oa_barrier();
-    if (!has_values)
-        copy(list, (void **)source);
-    oa_barrier();
 }
 
 /* Cancellation is off, as it is on a host without OMP_CANCELLATION. */

@@ -1,7 +1,7 @@
 /* The routines that read and set control variables, or ask about the team and the device. */
 #include "abi/compiler.h"
 #include "base/clock.h"
-#include "base/services.h"
+#include "base/record.h"
 #include "team/place.h"
 #include "work/loops.h"
 
@@ -168,6 +168,22 @@ int omp_get_num_devices(void)
 int omp_get_initial_device(void)
 {
     return oa_environment.device_count;
+}
+
+/* A kernel knows the name of its own device only. */
+const char *omp_get_uid_from_device(int device)
+{
+    return device == omp_get_device_num() && oa_mailbox() ? oa_mailbox()->uid : NULL;
+}
+
+int omp_get_device_from_uid(const char *uid)
+{
+    enum { INVALID_DEVICE = -2 };
+    const char *own = omp_get_uid_from_device(omp_get_device_num());
+    for (; own && uid && *own == *uid; own++, uid++)
+        if (*own == '\0')
+            return omp_get_device_num();
+    return INVALID_DEVICE;
 }
 
 double omp_get_wtick(void)

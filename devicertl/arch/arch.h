@@ -23,6 +23,8 @@
 #endif
 
 #define OA_OUTLINE __attribute__((noinline))
+#define OA_UNUSED __attribute__((unused))
+#define OA_WEAK __attribute__((weak))
 
 /* OpenMPOpt deletes a call that seems to touch only its arguments, if one is a global's address.
  *
@@ -45,6 +47,12 @@ uint32_t oa_block_index(void);
 uint32_t oa_block_count(void);
 uint32_t oa_warp_size(void);
 uint32_t oa_lane_index(void);
+
+/* The same four in one of three dimensions. Only an ompx_bare kernel has more than one. */
+uint32_t oa_grid_thread(int dimension);
+uint32_t oa_grid_threads(int dimension);
+uint32_t oa_grid_block(int dimension);
+uint32_t oa_grid_blocks(int dimension);
 
 /* If so, a lane that waits holds up its whole warp. */
 bool oa_lanes_move_in_lockstep(void);

@@ -23,6 +23,26 @@ uint32_t oa_block_count(void)
     return __gpu_num_blocks_x();
 }
 
+uint32_t oa_grid_thread(int dimension)
+{
+    return __gpu_thread_id(dimension);
+}
+
+uint32_t oa_grid_threads(int dimension)
+{
+    return __gpu_num_threads(dimension);
+}
+
+uint32_t oa_grid_block(int dimension)
+{
+    return __gpu_block_id(dimension);
+}
+
+uint32_t oa_grid_blocks(int dimension)
+{
+    return __gpu_num_blocks(dimension);
+}
+
 uint32_t oa_lane_index(void)
 {
     return __gpu_lane_id();

@@ -5,11 +5,12 @@
 
 enum { LONGEST_STRING = 320, MOST_WAITS = 1 << 16 };
 
-_Static_assert(3 * (LONGEST_STRING / 8 + 1) + 3 <= OA_STOP_WORDS, "any message fits");
+_Static_assert(3 * (LONGEST_STRING / 8 + 1) + 4 <= OA_STOP_WORDS, "any message fits");
 
 struct message {
     const char *format, *first_text, *second_text;
     uint64_t first, second;
+    bool is_exit; /* FIRST is then the status */
 };
 
 /* The host ignores the items that the format does not ask for. */
@@ -58,8 +59,10 @@ static _Noreturn void stop(const struct message *message)
     /* Relaxed: it only picks the writer. */
     if (oa_leads(lanes) && !oa_compare_swap(&mailbox->stop_claimed, 0, 1, OA_RELAXED, OA_SYSTEM)) {
         struct oa_record record = {mailbox->stop, 0, OA_STOP_WORDS - 1, 0, OA_STOP_WORDS - 1};
+        if (message->is_exit)
+            oa_record_word(&record, message->first);
         compose(&record, message);
-        oa_record_close(&record, OA_RECORD_MESSAGE);
+        oa_record_close(&record, message->is_exit ? OA_RECORD_EXIT : OA_RECORD_MESSAGE);
     }
     oa_sync_lanes(lanes);
     /* Relaxed: only the host reads the rest. */
@@ -76,7 +79,12 @@ OA_OUTLINE void oa_stop(const char *format, uint64_t first, uint64_t second)
 OA_OUTLINE void oa_stop_quoting(const char *format, const char *first, const char *second,
                                 uint64_t number)
 {
-    stop(&(struct message){format, first, second, number, 0});
+    stop(&(struct message){format, first, second, number, 0, false});
+}
+
+OA_OUTLINE void oa_exit(int status, const char *format, const char *text)
+{
+    stop(&(struct message){format, text, NULL, status, 0, true});
 }
 
 void oa_stop_for_memory(uint64_t size)

@@ -21,7 +21,11 @@ _Noreturn void oa_stop(const char *format, uint64_t first, uint64_t second);
 _Noreturn void oa_stop_quoting(const char *format, const char *first, const char *second,
                                uint64_t number);
 
-/* The same without the end, and every time. */
+/* Ends the kernel, and has the host end the program with STATUS. FORMAT is empty, or has %s for
+ * TEXT and then perhaps an integer for the status. */
+_Noreturn void oa_exit(int status, const char *format, const char *text);
+
+/* A message without the end, and every time. */
 void oa_warn_quoting(const char *format, const char *text);
 
 /* For memory that generated code needs, and never tests for NULL. */

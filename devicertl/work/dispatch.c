@@ -213,3 +213,11 @@ bool oa_dispatch_next(struct oa_share *piece)
         return next_of_team(piece);
     return next_of_own(threads > 1 ? &thread->context.loop : lone_loop(), threads, piece);
 }
+
+bool oa_dispatch_can_order(void)
+{
+    struct oa_thread_state *thread = oa_thread_if_any();
+    /* Relaxed: the caller has seen the loop start. */
+    return oa_place().threads == 1 || (thread && thread->context.loop.is_running) ||
+           oa_load((oa_word *)&progress, OA_RELAXED, OA_TEAM) != 0;
+}

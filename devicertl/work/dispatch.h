@@ -14,4 +14,7 @@ void oa_dispatch_start(enum oa_schedule schedule, bool is_ordered, uint64_t firs
 /* Here a start counts from zero. A piece may be empty. */
 bool oa_dispatch_next(struct oa_share *piece);
 
+/* False if the caller's region has several threads, and hands out no loop in this way. */
+bool oa_dispatch_can_order(void);
+
 #endif

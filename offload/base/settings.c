@@ -71,6 +71,7 @@ static const struct variable variables[] = {
     {"LIBOMPTARGET_INFO", false, .read = read_topics},
     {"OMP_NUM_TEAMS", true, read_number, &of_gpus.teams, 1, INT32_MAX},
     {"OMP_TEAMS_THREAD_LIMIT", true, read_number, &of_gpus.team_threads, 1, INT32_MAX},
+    {"OMPALLOC_FLANG_ALL_THREADS", true, read_number, &of_gpus.flang_has_all_threads, 0, 1},
     {"LIBOMPTARGET_STACK_SIZE", true, read_number, &of_gpus.stack_bytes, 1, OA_GIB},
     {"LIBOMPTARGET_SHARED_MEMORY_SIZE", true, read_number, &of_gpus.shared_bytes, 0, OA_GIB},
     {"LIBOMPTARGET_HEAP_SIZE", true, read_number, &of_gpus.pool_bytes, 0, OA_DEVICE_POOL_MAX_SIZE},

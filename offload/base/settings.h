@@ -33,6 +33,7 @@ struct oa_settings {
 /* All but the pool's size are zero if they are not set, and fit in 31 bits. */
 struct oa_gpu_settings {
     size_t teams, team_threads;
+    size_t flang_has_all_threads;
     size_t stack_bytes, shared_bytes;
     size_t pool_bytes;
 };

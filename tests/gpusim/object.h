@@ -101,6 +101,10 @@ enum gpusim_calculation {
     GPUSIM_CEILING,
     GPUSIM_TRUNCATE,
     GPUSIM_NEAREST,
+    GPUSIM_MANTISSA,
+    GPUSIM_EXPONENT,
+    GPUSIM_FRACTION,
+    GPUSIM_MEDIAN,
 
     /* These give up to 128 bits, and do not round. */
     GPUSIM_BITS,
@@ -110,6 +114,8 @@ enum gpusim_calculation {
     GPUSIM_WIDE_FUSED,
     GPUSIM_LEADING_ZEROS,
     GPUSIM_PICK_IF_EQUAL,
+    GPUSIM_IS_OF_CLASS,
+    GPUSIM_PIECE_OF_2_BY_PI,
 };
 
 enum gpusim_type {

@@ -14,6 +14,23 @@
 /* More than any driver takes, so that the refusal is the driver's. */
 enum { MOST_ARGUMENT_BYTES = 64 * 1024 };
 
+/* flang 22 has all threads of a team run the serial code of a kernel that has both modes, each with
+ * variables of its own. So `a(j) = a(j) + 1` would count each warp, and only one thread would see
+ * the result of a reduction. Such a kernel is right only with one thread in a team. */
+static oa_status restrain_flang(struct oa_gpu_kernel *kernel, struct oa_complaint *complaint)
+{
+    const struct oa_gpu_image *image = kernel->image;
+    struct oa_range marker;
+    if (kernel->environment.mode != (OA_MODE_GENERIC | OA_MODE_SPMD) ||
+        oa_gpu_settings()->flang_has_all_threads)
+        return OA_OK;
+    OA_TRY(image->gpu->vendor->find_variable(image->module, OA_DEVICE_FLANG_SYMBOL, &marker,
+                                             complaint));
+    if (marker.begin != 0)
+        kernel->environment.max_threads = 1;
+    return OA_OK;
+}
+
 static oa_status look_up(struct oa_gpu_kernel *kernel, struct oa_complaint *complaint)
 {
     static const char suffix[] = "_kernel_environment";
@@ -28,6 +45,8 @@ static oa_status look_up(struct oa_gpu_kernel *kernel, struct oa_complaint *comp
     oa_status status = oa_gpu_image_read(image, name, &kernel->environment,
                                          sizeof kernel->environment, &unused, complaint);
     oa_free(name);
+    if (status == OA_OK)
+        status = restrain_flang(kernel, complaint);
     /* Release, with the acquire below: whoever sees it sees the code and the environment. */
     atomic_store_explicit(&kernel->is_known, status == OA_OK, memory_order_release);
     return status;

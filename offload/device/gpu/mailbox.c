@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "devicertl/interface.h"
 #include "offload/base/records.h"
@@ -29,6 +30,7 @@ oa_status oa_mailbox_create(const struct oa_gpu_device *gpu, struct oa_mailbox *
     **result = (struct oa_mailbox){.shared = memset(shared, 0, sizeof(struct oa_device_mailbox)),
                                    .device_number = gpu->device->number,
                                    .lock = PTHREAD_MUTEX_INITIALIZER};
+    (void)snprintf((*result)->shared->uid, sizeof(*result)->shared->uid, "%s", gpu->device->uid);
     return OA_OK;
 }
 
@@ -84,6 +86,18 @@ static void empty_ring(const struct oa_mailbox *mailbox)
     oa_free(words);
 }
 
+/* A kernel has run STOP or exit. The trap has left the GPU unusable, and exit handlers would use
+ * it.
+ */
+static _Noreturn void end_program(const struct oa_mailbox *mailbox, uint64_t first)
+{
+    const uint64_t *words = mailbox->shared->stop + 1;
+    (void)fflush(NULL);
+    if ((uint32_t)first > 2 && words[1] != 0)
+        print_record(mailbox, first - 1, words + 1);
+    _exit((int)words[0]);
+}
+
 void oa_mailbox_print(struct oa_mailbox *mailbox, bool has_failed)
 {
     struct oa_device_mailbox *shared = mailbox->shared;
@@ -97,6 +111,8 @@ void oa_mailbox_print(struct oa_mailbox *mailbox, bool has_failed)
     mailbox->dropped = dropped;
     uint64_t first =
         has_failed && !mailbox->has_told_stop ? first_word(shared->stop, OA_STOP_WORDS) : 0;
+    if (first >> 32 == OA_RECORD_EXIT)
+        end_program(mailbox, first);
     if (first) {
         print_record(mailbox, first, shared->stop + 1);
         mailbox->has_told_stop = true;

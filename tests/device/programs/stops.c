@@ -6,10 +6,10 @@
 #include <string.h>
 
 enum { THREADS = 128 };
-enum { PRINT, ONE_LOCK, CROSSED_LOCKS, STACK, ABORT_FB, ASSERTION, COPYPRIVATE };
+enum { PRINT, ONE_LOCK, CROSSED_LOCKS, STACK, ABORT_FB, ASSERTION };
 
-static const char *const names[] = {"print",    "one-lock",  "crossed-locks", "stack",
-                                    "abort-fb", "assertion", "copyprivate"};
+static const char *const names[] = {"print", "one-lock", "crossed-locks",
+                                    "stack", "abort-fb", "assertion"};
 
 #pragma omp begin declare target
 static omp_lock_t locks[4];
@@ -50,7 +50,7 @@ static void cross_locks(int own, int *counts)
 int main(int argc, char **argv)
 {
     int which = 0, counts[4] = {0};
-    while (argc == 2 && which < COPYPRIVATE && strcmp(argv[1], names[which]) != 0)
+    while (argc == 2 && which < ASSERTION && strcmp(argv[1], names[which]) != 0)
         which++;
     omp_alloctrait_t traits[] = {{omp_atk_pool_size, 100}, {omp_atk_fallback, omp_atv_abort_fb}};
     omp_allocator_handle_t pool = omp_init_allocator(omp_default_mem_space, 2, traits);
@@ -72,13 +72,8 @@ int main(int argc, char **argv)
             hold_a_large_frame();
         } else if (which == ABORT_FB) {
             escaped = omp_alloc(64, pool);
-        } else if (which == ASSERTION) {
-            assert(own != 77);
         } else {
-            int value;
-#pragma omp single copyprivate(value)
-            value = 5;
-            counts[0] = value;
+            assert(own != 77);
         }
     }
     printf("counted %d\n", counts[0] + counts[1] + counts[2] + counts[3]);

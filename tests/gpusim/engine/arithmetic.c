@@ -1,8 +1,9 @@
-/* The instructions of which NVIDIA's library of mathematics is made. An approximate one is exact
- * here, and subnormal numbers are never flushed. */
+/* The instructions of which the vendors' libraries of mathematics are made. An approximate one is
+ * exact here, and subnormal numbers are never flushed. */
 #include "gpu.h"
 
 #include <fenv.h>
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -78,6 +79,16 @@ static double evaluate(struct gpusim_formula formula, double a, double b, double
         return fmax(a, b);
     case GPUSIM_MINIMUM:
         return fmin(a, b);
+    case GPUSIM_MANTISSA:
+        return frexp(a, &(int){0});
+    case GPUSIM_EXPONENT:
+        return isfinite(a) && a != 0 ? ilogb(a) + 1 : 0;
+    case GPUSIM_FRACTION:
+        return isfinite(a) ? fmin(a - floor(a), formula.result == GPUSIM_FLOAT ? nextafterf(1, 0)
+                                                                               : nextafter(1, 0))
+                           : NAN;
+    case GPUSIM_MEDIAN:
+        return fmax(fmin(a, b), fmin(fmax(a, b), c));
     default: {
         static double (*const functions[])(double) = {
             [GPUSIM_ROOT] = sqrt,   [GPUSIM_POWER_OF_2] = exp2, [GPUSIM_LOGARITHM] = log2,
@@ -108,6 +119,38 @@ static wide widen(uint64_t bits, enum gpusim_type type)
                                  : bits;
 }
 
+/* The bit that AMD's V_CMP_CLASS has for a number. All NaNs count as quiet. */
+static unsigned class_of(uint64_t bits, enum gpusim_type type)
+{
+    enum { QUIET_NAN = 1, MINUS_ZERO = 5, PLUS_ZERO = 6 };
+    long double value = decode(bits, type), size = fabsl(value);
+    unsigned from_zero = isinf(value)                                         ? 3
+                         : size >= (type == GPUSIM_FLOAT ? FLT_MIN : DBL_MIN) ? 2
+                                                                              : size > 0;
+    return isnan(value)     ? QUIET_NAN
+           : signbit(value) ? MINUS_ZERO - from_zero
+                            : PLUS_ZERO + from_zero;
+}
+
+/* AMD's V_TRIG_PREOP_F64: the 53 bits of 2/pi that matter first, second or later for a number. */
+static uint64_t piece_of_2_by_pi(uint64_t number, uint64_t piece)
+{
+    enum { BITS = 53, LARGE = 1077, HUGE_EXPONENT = 1968 };
+    static const uint64_t digits[] = {
+        0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561,
+        0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484,
+        0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b, 0x1ff897ffde05980f,
+        0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d, 0x7527bac7ebe5f17b,
+        0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b0000};
+    int exponent = number >> 52 & 0x7ff;
+    int shift = (int)(piece % 32) * BITS + (exponent > LARGE ? exponent - LARGE : 0);
+    uint64_t bits = 0;
+    for (size_t i = shift; i < (size_t)shift + BITS; i++)
+        bits = bits << 1 | (i < 8 * sizeof digits && digits[i / 64] >> (63 - i % 64) & 1);
+    return encode(ldexpl(bits, -BITS - shift + (exponent >= HUGE_EXPONENT ? 128 : 0)),
+                  GPUSIM_DOUBLE);
+}
+
 static wide on_bits(struct gpusim_formula formula, uint64_t a, uint64_t b, uint64_t c, uint64_t d)
 {
     switch (formula.kind) {
@@ -123,6 +166,10 @@ static wide on_bits(struct gpusim_formula formula, uint64_t a, uint64_t b, uint6
         return a ? (unsigned)__builtin_clz(a) : UINT32_MAX;
     case GPUSIM_PICK_IF_EQUAL:
         return islessgreater(decode(a, formula.source), decode(b, formula.source)) ? d : c;
+    case GPUSIM_IS_OF_CLASS:
+        return b >> class_of(a, formula.source) & 1;
+    case GPUSIM_PIECE_OF_2_BY_PI:
+        return piece_of_2_by_pi(a, b);
     default:
         return a;
     }

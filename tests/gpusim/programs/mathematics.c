@@ -1,4 +1,4 @@
-/* NVIDIA's library of mathematics must give in the simulator what the host's does. */
+/* A vendor's library of mathematics must give in the simulator what the host's does. */
 #include <float.h>
 #include <math.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* NVIDIA's arithmetic, as intrinsics and as the assembly in its libdevice. */
+/* The GPUs' arithmetic, as intrinsics and as the assembly in NVIDIA's libdevice. */
 #include "retarget.h"
 
 #include <fnmatch.h>
@@ -45,6 +45,18 @@ static const struct row {
     ROW("ceil", CEILING),
     ROW("trunc", TRUNCATE),
     ROW("round", NEAREST),
+
+    ROW("amdgcn.rcp", RECIPROCAL),
+    ROW("amdgcn.rsq", RECIPROCAL_ROOT),
+    ROW("amdgcn.sqrt", ROOT),
+    ROW("amdgcn.exp2", POWER_OF_2),
+    ROW("amdgcn.log", LOGARITHM),
+    ROW("amdgcn.frexp.mant", MANTISSA),
+    ROW("amdgcn.frexp.exp", EXPONENT),
+    ROW("amdgcn.fract", FRACTION),
+    ROW("amdgcn.fmed3", MEDIAN),
+    ROW("amdgcn.class", IS_OF_CLASS),
+    ROW("amdgcn.trig.preop", PIECE_OF_2_BY_PI),
 };
 
 static bool find_type(LLVMTypeRef type, const char *name, uint8_t *found)
@@ -56,7 +68,7 @@ static bool find_type(LLVMTypeRef type, const char *name, uint8_t *found)
              : kind == LLVMDoubleTypeKind ? GPUSIM_DOUBLE
              : bits == 32                 ? (is_unsigned ? GPUSIM_UNSIGNED : GPUSIM_INT)
                                           : (is_unsigned ? GPUSIM_UNSIGNED_LONG : GPUSIM_LONG);
-    return *found <= GPUSIM_DOUBLE || bits == 32 || bits == 64;
+    return *found <= GPUSIM_DOUBLE || bits == 1 || bits == 32 || bits == 64;
 }
 
 static LLVMValueRef calculate(const struct program *program, LLVMValueRef call,

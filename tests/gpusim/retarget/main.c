@@ -3,11 +3,13 @@
  * IMAGE.bc is the IR of a linked GPU image just before code generation. */
 #include "retarget.h"
 
+#include <dlfcn.h>
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Comdat.h>
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Support.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static struct program read_program(const char *path)
@@ -56,6 +58,15 @@ static void make_private(LLVMValueRef global)
     LLVMSetLinkage(global, LLVMInternalLinkage);
     LLVMSetComdat(global, NULL);
     LLVMSetSection(global, "");
+}
+
+/* The CPU's back end makes calls of memcpy, fmod and the like, and means the C library's. */
+static void avoid_the_c_library(LLVMValueRef function)
+{
+    char name[64];
+    if (dlsym(RTLD_DEFAULT, name_of(function)))
+        LLVMSetValueName2(function, name,
+                          snprintf(name, sizeof name, "gpu.%.50s", name_of(function)));
 }
 
 static void forget_the_gpu(const struct program *program)
@@ -112,6 +123,9 @@ int main(int count, char **arguments)
     replace_operations(&program);
     struct values functions = add_events(&program);
     add_object(&program, shared_bytes, entries, globals, functions);
+    EACH_FUNCTION (function, &program)
+        if (!LLVMIsDeclaration(function))
+            avoid_the_c_library(function);
     write_object(&program, arguments[2]);
     return 0;
 }

@@ -140,6 +140,9 @@ static void replace_call(const struct program *program, LLVMValueRef call, const
     if (has_prefix(name, "llvm.nvvm.") &&
         replace_arithmetic(program, call, name + strlen("llvm.nvvm.")))
         return;
+    if (has_prefix(name, "llvm.amdgcn.") &&
+        replace_arithmetic(program, call, name + strlen("llvm.")))
+        return;
     if (!has_prefix(name, "llvm.") || has_prefix(name, "llvm.nvvm.") ||
         has_prefix(name, "llvm.amdgcn.") || has_prefix(name, "llvm.r600."))
         refuse("%s calls %s, which is not simulated", user, name);

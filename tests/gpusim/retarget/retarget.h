@@ -60,7 +60,7 @@ void keep_pointers_narrow(const struct program *program);
 /* operations.c: calls to gpusim_operate, as yet without sites, replace all that only a GPU has. */
 void replace_operations(const struct program *program);
 
-/* arithmetic.c. NAME is the call's assembly, or its intrinsic after "llvm.nvvm.". */
+/* arithmetic.c. NAME is the call's assembly, or its intrinsic after "llvm.nvvm." or "llvm.". */
 bool replace_arithmetic(const struct program *program, LLVMValueRef call, const char *name);
 
 /* order.c: one of the two orders that object.h describes. */

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 
 #include "base/record.h"
+#include "libc/libc.h"
 
 enum { LONGEST_STRING = OA_RING_WORDS * 8 };
 
@@ -83,7 +84,7 @@ static OA_OUTLINE int compose(struct oa_record *record, const char *format, va_l
 }
 
 /* As on NVIDIA, the result is the number of values, or negative if the text is lost. */
-__attribute__((weak)) int printf(const char *format, ...)
+OA_WEAK int printf(const char *format, ...)
 {
     struct oa_record record = {0};
     va_list arguments;
