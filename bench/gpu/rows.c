@@ -69,7 +69,6 @@ static void sample_churn(const struct contender *contender, struct churn_series 
 /* clang-format off */
 #define ROW(row_name, row_title, row_unit, ...)                                                    \
     &(struct row){.name = row_name, .title = row_title, .unit = row_unit, .targets = {__VA_ARGS__}}
-#define NO_TARGET {TARGET_NONE, 0, 0}
 #define AT_MOST(bound) {TARGET_AT_MOST, bound, OURS}
 #define FASTER(factor, group) {TARGET_FASTER, factor, group}
 /* clang-format on */
@@ -100,10 +99,10 @@ static void show_churn(bool has_cuda, bool is_timed)
              &ordered.time, NULL, &async.time);
     show(ROW("ordered-reserved", "on an idle stream", "%", AT_MOST(15)), &ordered.reserved, NULL,
          NULL);
-    show(ROW("busy-reserved", "up to 1,000 frees ahead of it", "%", NO_TARGET), &busy.reserved,
+    show(ROW("busy-reserved", "up to 1,000 frees ahead of it", "%", AT_MOST(15)), &busy.reserved,
          NULL, NULL);
     if (churn.stand_in)
-        show(ROW("ordered-calls", "per 1,000 allocations", "calls", NO_TARGET), &ordered.calls,
+        show(ROW("ordered-calls", "per 1,000 allocations", "calls", AT_MOST(1000)), &ordered.calls,
              NULL, NULL);
 }
 

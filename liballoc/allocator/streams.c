@@ -60,19 +60,17 @@ void *oa_allocate_on_stream(size_t size, uint64_t handle, void *stream_handle, c
                                .handle = stream_handle};
     if (!stream.gpu)
         return oa_allocate_slowly(size, handle, caller, 1);
-    const struct oa_stream_operations *operations = stream.gpu->operations->streams;
     struct oa_complaint complaint;
-    oa_status status = operations->begin(&stream, &complaint);
+    oa_status status = stream.gpu->operations->streams->identify(&stream, &complaint);
     if (status != OA_OK) {
         oa_refuse(as_refusal(status), "cannot allocate on stream %p: %s", stream_handle,
                   complaint.text);
         return NULL;
     }
     void *block = reuse(allocator, backend, size, &stream, caller);
-    operations->end(&stream);
     if (block)
         return block;
-    oa_stream_cache_collect();
+    oa_stream_cache_collect_for(&stream, backend);
     return oa_allocate_slowly(size, handle, caller, 1);
 }
 
@@ -104,14 +102,11 @@ static oa_status release(const struct oa_block *block, void *stream_handle, cons
                            : oa_driver_gpu_in_use(OA_GPU_CUDA)
                                ? "it is host memory, and the stream may be CUDA's or HIP's"
                                : "no GPU is in use");
-    const struct oa_stream_operations *operations = stream.gpu->operations->streams;
-    oa_status status = operations->begin(&stream, complaint);
+    oa_status status = stream.gpu->operations->streams->identify(&stream, complaint);
     if (status != OA_OK)
         return status;
-    status = block->heap->observer ? release_observed(block, &stream, caller, complaint)
-                                   : oa_stream_cache_put(block, &stream, complaint);
-    operations->end(&stream);
-    return status;
+    return block->heap->observer ? release_observed(block, &stream, caller, complaint)
+                                 : oa_stream_cache_put(block, &stream, complaint);
 }
 
 oa_status oa_release_on_stream(void *block, void *stream, const void *caller)

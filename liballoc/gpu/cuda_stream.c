@@ -1,5 +1,6 @@
 /* CUDA's streams. An event belongs to a context, and dies with it. So events are made only in the
  * primary contexts, which ompalloc keeps alive, and the streams of other contexts have none. */
+#include "base/bits.h"
 #include "gpu/cuda_calls.h"
 #include "gpu/driver.h"
 #include "gpu/open.h"
@@ -7,33 +8,38 @@
 
 #define CALL(function, ...) OA_CUDA_CALL(gpu, gpu->calls, complaint, function, __VA_ARGS__)
 
-static void end(struct oa_stream *stream)
+/* A thread that calls with a stream nearly always has a context, so that is asked only when a call
+ * fails. If the thread has none, the call is made again in the GPU's. */
+#define CALL_ON_STREAM(function, ...)                                                              \
+    __extension__({                                                                                \
+        oa_status outcome = CALL(function, __VA_ARGS__);                                           \
+        if (outcome != OA_OK && enter_if_without(gpu)) {                                           \
+            outcome = CALL(function, __VA_ARGS__);                                                 \
+            oa_cuda_leave(gpu);                                                                    \
+        }                                                                                          \
+        outcome;                                                                                   \
+    })
+
+static bool enter_if_without(const struct oa_cuda_gpu *gpu)
 {
-    if (stream->has_entered)
-        oa_cuda_leave(oa_cuda_gpu(stream->gpu));
+    struct oa_complaint unused;
+    CUcontext current = NULL;
+    return gpu->calls->cuCtxGetCurrent(&current) == CUDA_SUCCESS && !current &&
+           oa_cuda_enter(gpu, &unused) == OA_OK;
 }
 
 /* The id tells the default streams of threads and contexts apart, and a new stream from an earlier
  * one with the same handle. */
-static oa_status begin(struct oa_stream *stream, struct oa_complaint *complaint)
+static oa_status identify(struct oa_stream *stream, struct oa_complaint *complaint)
 {
     const struct oa_cuda_gpu *gpu = oa_cuda_gpu(stream->gpu);
-    CUcontext current = NULL;
     CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
     unsigned long long id = 0;
-    oa_status status = CALL(cuCtxGetCurrent, &current);
-    if (status == OA_OK && !current)
-        status = oa_cuda_enter(gpu, complaint);
-    if (status != OA_OK)
-        return status;
-    stream->has_entered = !current;
-    status = CALL(cuStreamIsCapturing, stream->handle, &capture);
+    oa_status status = CALL_ON_STREAM(cuStreamIsCapturing, stream->handle, &capture);
     if (status == OA_OK)
         status = capture == CU_STREAM_CAPTURE_STATUS_NONE
-                     ? CALL(cuStreamGetId, stream->handle, &id)
+                     ? CALL_ON_STREAM(cuStreamGetId, stream->handle, &id)
                      : oa_complain(complaint, OA_UNAVAILABLE, "a graph is being captured from it");
-    if (status != OA_OK)
-        end(stream);
     stream->id = id;
     return status;
 }
@@ -74,19 +80,36 @@ static oa_status locate(const struct oa_stream *stream, struct oa_event *event,
                         struct oa_complaint *complaint)
 {
     const struct oa_cuda_gpu *gpu = oa_cuda_gpu(stream->gpu);
+    /* A stream's id, times the GPUs, plus the ordinal of its own. An id is never used again, so an
+     * entry stays true. Acquire and release: its GPU is open when it is seen. */
+    static _Atomic uint64_t known[64];
+    _Atomic uint64_t *place = &known[stream->id % OA_COUNT(known)];
+    uint64_t entry = atomic_load_explicit(place, memory_order_acquire);
+    if (entry != 0 && entry / OA_MAX_GPUS == stream->id) {
+        event->device = (int)(entry % OA_MAX_GPUS);
+        event->gpu = gpu->roster->gpus[event->device];
+        return OA_OK;
+    }
     CUcontext context = NULL;
     event->gpu = stream->gpu;
-    oa_status status = CALL(cuStreamGetCtx, stream->handle, &context);
+    oa_status status = CALL_ON_STREAM(cuStreamGetCtx, stream->handle, &context);
     if (status == OA_OK && !is_primary(stream->gpu, context))
         status = find_owner(gpu, context, &event->gpu, complaint);
     event->device = event->gpu ? event->gpu->ordinal : OA_NO_EVENTS;
+    if (status == OA_OK && event->gpu && stream->id <= UINT64_MAX / OA_MAX_GPUS)
+        atomic_store_explicit(place, stream->id * OA_MAX_GPUS + event->device,
+                              memory_order_release);
     return status;
 }
 
 static oa_status drain(const struct oa_stream *stream, struct oa_complaint *complaint)
 {
     const struct oa_cuda_gpu *gpu = oa_cuda_gpu(stream->gpu);
-    return CALL(cuStreamSynchronize, stream->handle);
+    bool has_entered = enter_if_without(gpu);
+    oa_status status = CALL(cuStreamSynchronize, stream->handle);
+    if (has_entered)
+        oa_cuda_leave(gpu);
+    return status;
 }
 
 static oa_status create(struct oa_event *event, struct oa_complaint *complaint)
@@ -117,7 +140,7 @@ static oa_status record(const struct oa_event *event, const struct oa_stream *st
                         struct oa_complaint *complaint)
 {
     const struct oa_cuda_gpu *gpu = oa_cuda_gpu(event->gpu);
-    return CALL(cuEventRecord, event->handle, stream->handle);
+    return CALL_ON_STREAM(cuEventRecord, event->handle, stream->handle);
 }
 
 /* The one call here that needs no current context. */
@@ -144,8 +167,7 @@ static oa_status await(const struct oa_event *event, struct oa_complaint *compla
 }
 
 const struct oa_stream_operations oa_cuda_streams = {
-    .begin = begin,
-    .end = end,
+    .identify = identify,
     .locate = locate,
     .drain = drain,
     .create = create,

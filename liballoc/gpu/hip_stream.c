@@ -65,7 +65,7 @@ static unsigned unless_gone(unsigned result)
 
 /* A handle may stand for the default streams of several threads or devices, or for a destroyed
  * stream and a new one. That is what `follow` is for. */
-static oa_status begin(struct oa_stream *stream, struct oa_complaint *complaint)
+static oa_status identify(struct oa_stream *stream, struct oa_complaint *complaint)
 {
     unsigned capture = OA_HIP_NOT_CAPTURING;
     stream->id = (uintptr_t)stream->handle;
@@ -75,11 +75,6 @@ static oa_status begin(struct oa_stream *stream, struct oa_complaint *complaint)
     return status != OA_OK || capture == OA_HIP_NOT_CAPTURING
                ? status
                : oa_complain(complaint, OA_UNAVAILABLE, "a graph is being captured from it");
-}
-
-static void end(struct oa_stream *stream)
-{
-    (void)stream;
 }
 
 /* Events are made on the current device. If that is not the stream's, recording fails. */
@@ -141,8 +136,7 @@ static oa_status follow(const struct oa_stream *stream, const struct oa_event *e
 }
 
 const struct oa_stream_operations oa_hip_streams = {
-    .begin = begin,
-    .end = end,
+    .identify = identify,
     .locate = locate,
     .drain = drain,
     .create = create,

@@ -5,7 +5,10 @@ enum { FIT_BITS = 10, LOOKS_PER_FIT = 16 };
 static struct {
     oa_mutex lock;
     uint64_t occupied; /* a bit for each queue that is not empty */
-    unsigned next_queue, entered;
+    unsigned next_queue;
+    size_t count, bytes;
+    _Atomic uint64_t
+        entered; /* Acquire and release: an entered block's event was recorded before */
     struct oa_list by_age, queues[OA_PENDING_QUEUES]; /* oldest first */
     struct oa_list fits[1 << FIT_BITS];               /* newest first */
     struct oa_list spares[OA_GPU_DRIVERS * OA_MAX_GPUS];
@@ -100,6 +103,8 @@ static void enter(struct oa_pending *pending, void (*add)(struct oa_list *, stru
     unsigned queue = hash(pending->stream, OA_PENDING_QUEUE_BITS);
     add(&lists.by_age, &pending->by_age);
     add(&lists.queues[queue], &pending->in_queue);
+    lists.count++;
+    lists.bytes += pending->block.size;
     lists.occupied |= UINT64_C(1) << queue;
     oa_list_prepend(fits_of(pending->stream, owner_of(pending), step_of(pending->block.size)),
                     &pending->by_fit);
@@ -111,16 +116,33 @@ static void leave(struct oa_pending *pending)
     oa_list_remove(&pending->by_age);
     oa_list_remove(&pending->in_queue);
     oa_list_remove(&pending->by_fit);
+    lists.count--;
+    lists.bytes -= pending->block.size;
     lists.occupied &= ~((uint64_t)oa_list_is_empty(&lists.queues[queue]) << queue);
 }
 
-unsigned oa_pending_enter(struct oa_pending *pending)
+uint64_t oa_pending_entered(void)
+{
+    return atomic_load_explicit(&lists.entered, memory_order_acquire);
+}
+
+uint64_t oa_pending_enter(struct oa_pending *pending)
 {
     oa_lock(&lists.lock);
     enter(pending, oa_list_append);
-    unsigned entered = ++lists.entered;
+    uint64_t number = pending->number = oa_pending_entered() + 1;
+    atomic_store_explicit(&lists.entered, number, memory_order_release);
     oa_unlock(&lists.lock);
-    return entered;
+    return number;
+}
+
+bool oa_pending_are_few(uint64_t stream, size_t count, size_t bytes)
+{
+    uint64_t others = ~(UINT64_C(1) << hash(stream, OA_PENDING_QUEUE_BITS));
+    oa_lock(&lists.lock);
+    bool are_few = !(lists.occupied & others) && lists.count < count && lists.bytes < bytes;
+    oa_unlock(&lists.lock);
+    return are_few;
 }
 
 bool oa_pending_holds_any(oa_pending_test *test, const void *context)
@@ -133,6 +155,25 @@ bool oa_pending_holds_any(oa_pending_test *test, const void *context)
     return link != &lists.by_age;
 }
 
+static void take_head(struct oa_list *queue, oa_pending_test *test, const void *context,
+                      struct oa_list *taken)
+{
+    struct oa_pending *newest = OA_ITEM(queue->previous, struct oa_pending, in_queue);
+    bool is_first = true, newest_passes = false;
+    OA_LIST_EACH (link, queue) {
+        struct oa_pending *pending = OA_ITEM(link, struct oa_pending, in_queue);
+        bool is_covered = pending == newest ||
+                          (pending->stream == newest->stream && pending->number <= newest->covers);
+        if (!(newest_passes && is_covered) && !test(pending, context))
+            return;
+        if (is_first && pending != newest && newest->covers > 0)
+            newest_passes = test(newest, context);
+        is_first = false;
+        leave(pending);
+        oa_list_append(taken, &pending->by_age);
+    }
+}
+
 void oa_pending_take_heads(unsigned count, oa_pending_test *test, const void *context,
                            struct oa_list *taken)
 {
@@ -142,13 +183,7 @@ void oa_pending_take_heads(unsigned count, oa_pending_test *test, const void *co
         unsigned queue = (unsigned)__builtin_ctzl(ahead != 0 ? ahead : left);
         left &= ~(UINT64_C(1) << queue);
         lists.next_queue = (queue + 1) % OA_PENDING_QUEUES;
-        OA_LIST_EACH (link, &lists.queues[queue]) {
-            struct oa_pending *pending = OA_ITEM(link, struct oa_pending, in_queue);
-            if (!test(pending, context))
-                break;
-            leave(pending);
-            oa_list_append(taken, &pending->by_age);
-        }
+        take_head(&lists.queues[queue], test, context, taken);
     }
     oa_unlock(&lists.lock);
 }

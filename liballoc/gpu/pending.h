@@ -18,6 +18,8 @@ struct oa_pending {
     struct oa_block block;
     struct oa_event event;
     uint64_t stream;
+    uint64_t number; /* among the blocks that have entered, from 1 */
+    uint64_t covers; /* the event is later than those of its stream's blocks up to this number */
     bool has_failed;
     struct oa_list by_age; /* or among the spares, or in a list of TAKEN records */
     struct oa_list in_queue, by_fit;
@@ -33,12 +35,20 @@ struct oa_pending *oa_pending_take_spare(const struct oa_event *event);
 void oa_pending_keep_spare(struct oa_pending *pending);
 void oa_pending_take_spares(struct oa_list *taken);
 
-/* Returns how many blocks have entered so far. */
-unsigned oa_pending_enter(struct oa_pending *pending);
+/* How many blocks have entered so far. It takes no lock. */
+uint64_t oa_pending_entered(void);
+
+/* Gives the block its number, and returns that. */
+uint64_t oa_pending_enter(struct oa_pending *pending);
+
+/* Whether all pending blocks are in STREAM's queue, and are fewer than COUNT with fewer than BYTES.
+ */
+bool oa_pending_are_few(uint64_t stream, size_t count, size_t bytes);
 
 bool oa_pending_holds_any(oa_pending_test *test, const void *context);
 
-/* Takes from the next COUNT queues in turn, oldest first, up to a block that fails the test. */
+/* Takes from the next COUNT queues in turn, oldest first, up to a block that fails the test. If
+ * the newest passes too, the blocks that it covers are taken without a test. */
 void oa_pending_take_heads(unsigned count, oa_pending_test *test, const void *context,
                            struct oa_list *taken);
 

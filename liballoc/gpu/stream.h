@@ -9,7 +9,6 @@ struct oa_stream {
     const struct oa_gpu *gpu; /* open. Its default streams serve a thread that has no context */
     void *handle;
     uint64_t id;
-    bool has_entered; /* for the back end */
 };
 
 /* An event, which marks a point in the streams of one device. */
@@ -22,10 +21,8 @@ struct oa_event {
 enum { OA_NO_EVENTS = -1 };
 
 struct oa_stream_operations {
-    /* Sets the id, or refuses a stream that is being captured. What takes a stream below is called
-     * between these two. */
-    oa_status (*begin)(struct oa_stream *stream, struct oa_complaint *complaint);
-    void (*end)(struct oa_stream *stream);
+    /* Sets the id, or refuses a stream that is being captured. It comes before the rest. */
+    oa_status (*identify)(struct oa_stream *stream, struct oa_complaint *complaint);
 
     /* Sets all of EVENT but its event. */
     oa_status (*locate)(const struct oa_stream *stream, struct oa_event *event,

@@ -2,9 +2,11 @@
 
 #include "gpu/open.h"
 #include "gpu/pending.h"
+#include "gpu/provider.h"
 #include "heap/size_class.h"
 
 enum { QUEUES_PER_COLLECTION = 4, FREES_PER_COLLECTION = 8 };
+enum { MOST_WAITING = 64, WAITING_PART = 512 };
 
 /* Taken before the lists' lock, and held while blocks are neither in the lists nor back in the
  * heap. So its holder sees every block that a pool or an allocator is still owed. A forked child
@@ -76,6 +78,18 @@ static bool is_passed(struct oa_pending *pending, const void *unused)
     return passed;
 }
 
+/* A poll costs as much as the rest of a pair. A stream can have its own blocks of device memory
+ * without one, so they may stay pending while they are a small part of that memory. */
+static bool can_wait(const struct oa_stream *stream, const struct oa_backend *backend)
+{
+    if (!backend || !backend->provider->unreachable)
+        return false;
+    /* Relaxed: it only steers. */
+    size_t reserved = atomic_load_explicit(
+        &((const struct oa_gpu_provider *)backend->provider)->reserved, memory_order_relaxed);
+    return oa_pending_are_few(stream->id, MOST_WAITING, reserved / WAITING_PART);
+}
+
 /* True if any block was freed. */
 static bool collect(unsigned queue_count)
 {
@@ -106,13 +120,19 @@ static bool await(struct oa_list *chosen)
     return any;
 }
 
-void oa_stream_cache_collect(void)
+static void collect_some(void)
 {
     /* Whoever has the lock is doing the same, or waiting for a stream. */
     if (!oa_stream_cache_is_used() || !oa_try_lock(&releasing))
         return;
     collect(QUEUES_PER_COLLECTION);
     oa_unlock(&releasing);
+}
+
+void oa_stream_cache_collect_for(const struct oa_stream *stream, const struct oa_backend *backend)
+{
+    if (oa_stream_cache_is_used() && !can_wait(stream, backend))
+        collect_some();
 }
 
 static bool shares_pool(struct oa_pending *pending, const void *other)
@@ -191,6 +211,8 @@ static oa_status mark(const struct oa_stream *stream, struct oa_pending **pendin
     status = take_record(&event, &record, complaint);
     if (status != OA_OK)
         return status;
+    /* Where an id may stand for two streams, an event says nothing of the blocks before it. */
+    record->covers = operations->follow ? 0 : oa_pending_entered();
     status = operations->record(&record->event, stream, complaint);
     if (status == OA_OK)
         *pending = record;
@@ -219,11 +241,12 @@ oa_status oa_stream_cache_put(const struct oa_block *block, const struct oa_stre
         destroy_record(pending);
         return refuse_second_free(complaint);
     }
+    const struct oa_backend *backend = block->heap->backend;
     pending->block = *block;
     pending->stream = stream->id;
     pending->has_failed = false;
     if (oa_pending_enter(pending) % FREES_PER_COLLECTION == 0)
-        oa_stream_cache_collect();
+        oa_stream_cache_collect_for(stream, backend);
     return OA_OK;
 }
 

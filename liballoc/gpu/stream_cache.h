@@ -4,7 +4,7 @@
  * pool. It has an event in its stream, and goes back to the heap once the stream has passed that.
  * Before then, only later work of the same stream can have it.
  *
- * Nothing runs in the background: each stream-ordered call polls a few streams in turn, and a
+ * Nothing runs in the background: some stream-ordered calls poll a few streams in turn, and a
  * request that would otherwise fail waits. All functions must be called with no lock held. */
 #ifndef OA_GPU_STREAM_CACHE_H
 #define OA_GPU_STREAM_CACHE_H
@@ -29,8 +29,9 @@ struct oa_stream_request {
 bool oa_stream_cache_take(const struct oa_stream_request *request, const struct oa_stream *stream,
                           struct oa_block *block);
 
-/* Frees the blocks that the next few streams in turn have finished with. Never waits. */
-void oa_stream_cache_collect(void);
+/* Before a request of STREAM goes to BACKEND, which may be NULL: frees the blocks that the next few
+ * streams in turn have finished with, unless there is too little to gain. Never waits. */
+void oa_stream_cache_collect_for(const struct oa_stream *stream, const struct oa_backend *backend);
 
 /* Until a block has been pending, and in a forked child, the rest has nothing to do. */
 bool oa_stream_cache_is_used(void);

@@ -199,6 +199,46 @@ CASE(a_stream_that_runs_ahead_needs_no_more_memory)
     driver()->destroy_stream(stream);
 }
 
+/* Two questions for each call, one event for the free, and a poll for a batch of frees. */
+CASE(a_pair_in_a_streams_order_makes_few_calls)
+{
+    enum { PAIRS = 400 };
+    oa_allocator device = on_gpu(OA_GPU_DEVICE);
+    void *stream = driver()->create_stream();
+    CHECK(oa_alloc(GIB, device));
+    long calls = 0;
+    for (size_t round = 0; round < 2 * (size_t)PAIRS; round++) {
+        if (round == PAIRS)
+            calls = stand_in()->calls("*");
+        void *block = oa_gpu_alloc_async(256 * (1 + round % 100), device, stream);
+        CHECK(block && oa_gpu_free_async(block, stream) == OA_OK);
+    }
+    CHECK(stand_in()->calls("*") - calls <= 5 * PAIRS + PAIRS / 8);
+    driver()->destroy_stream(stream);
+}
+
+CASE(a_finished_stream_does_not_answer_for_the_others)
+{
+    oa_allocator device = on_gpu(OA_GPU_DEVICE);
+    void *idle = driver()->create_stream();
+    /* Some of so many share a queue with the idle one, whose blocks lie before and behind theirs.
+     */
+    for (int i = 0; i < 300; i++) {
+        void *busy = driver()->create_stream(), *block = oa_alloc(MIB, device);
+        void *own[] = {oa_alloc(KIB, device), oa_alloc(KIB, device)};
+        oa_trim();
+        CHECK(oa_gpu_free_async(own[0], idle) == OA_OK);
+        driver()->set_later(busy, block, 1, 1);
+        CHECK(oa_gpu_free_async(block, busy) == OA_OK);
+        CHECK(oa_gpu_free_async(own[1], idle) == OA_OK);
+        void *next = oa_gpu_alloc_async(MIB, device, idle);
+        CHECK(next && next != block);
+        oa_free(next);
+        driver()->destroy_stream(busy);
+    }
+    driver()->destroy_stream(idle);
+}
+
 CASE(frees_alone_bring_finished_blocks_back)
 {
     oa_allocator device = on_gpu(OA_GPU_DEVICE);

@@ -25,6 +25,11 @@ CUresult find_context(CUcontext handle, struct context **context)
     return *context && (*context)->is_active ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 
+bool has_current_context(void)
+{
+    return depth > 0 && stack[depth - 1];
+}
+
 CUresult find_current_context(struct context **context)
 {
     TRY(find_context(depth ? stack[depth - 1] : NULL, context));

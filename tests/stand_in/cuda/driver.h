@@ -44,6 +44,7 @@ bool is_started(void);
 CUresult check_started(void);
 CUresult check_device(CUdevice device);
 CUresult find_context(CUcontext handle, struct context **context);
+bool has_current_context(void);
 CUresult find_current_context(struct context **context);
 struct context *context_of(const struct object *object);
 

@@ -143,13 +143,27 @@ CUresult cuStreamQuery(CUstream hStream)
     return poll_ticket(&stream->object, stream->tail);
 }
 
+/* A library may try these calls first, and look for a context only if they fail. */
+#define FAIL_WITHOUT_CONTEXT()                                                                     \
+    TRY(has_current_context() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT)
+
+#define TRIED_STREAM_CALL(handle)                                                                  \
+    STARTED_CALL();                                                                                \
+    FAIL_WITHOUT_CONTEXT();                                                                        \
+    struct context *context;                                                                       \
+    struct stream *stream;                                                                         \
+    TRY(find_current_context(&context));                                                           \
+    TRY(find_stream(context, handle, &stream))
+
 CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx)
 {
     STARTED_CALL();
     struct context *context = NULL;
     struct stream *stream;
-    if (is_default(hStream))
+    if (is_default(hStream)) {
+        FAIL_WITHOUT_CONTEXT();
         TRY(find_current_context(&context));
+    }
     TRY(find_stream(context, hStream, &stream));
     REQUIRE_VALUE(pctx);
     *pctx = (CUcontext)stream->object.owner;
@@ -158,7 +172,7 @@ CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx)
 
 CUresult cuStreamGetId(CUstream hStream, unsigned long long *streamId)
 {
-    STREAM_CALL(hStream);
+    TRIED_STREAM_CALL(hStream);
     REQUIRE_VALUE(streamId);
     *streamId = stream->object.id ? stream->object.id : stream->object.owner;
     return CUDA_SUCCESS;
@@ -166,7 +180,7 @@ CUresult cuStreamGetId(CUstream hStream, unsigned long long *streamId)
 
 CUresult cuStreamIsCapturing(CUstream hStream, CUstreamCaptureStatus *captureStatus)
 {
-    STREAM_CALL(hStream);
+    TRIED_STREAM_CALL(hStream);
     REQUIRE_VALUE(captureStatus);
     *captureStatus =
         stream->is_capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
@@ -248,9 +262,9 @@ static void stamp_event(struct work *work)
 
 CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
 {
-    EVENT_CALL(hEvent);
-    struct stream *stream;
-    TRY(find_stream(context, hStream, &stream));
+    TRIED_STREAM_CALL(hStream);
+    struct event *event;
+    TRY(find_event(hEvent, &event));
     REQUIRE(stream->object.owner == event->object.owner, CUDA_ERROR_INVALID_HANDLE,
             "the event and the stream are of different contexts");
     if (!(event->flags & CU_EVENT_DISABLE_TIMING)) {
