@@ -18,7 +18,7 @@
 #define MIB ((size_t)1 << 20)
 
 long history[4 * MIB / sizeof(long)], grid[2 * MIB / sizeof(long)];
-static void *volatile kept;
+static _Thread_local void *volatile kept;
 
 static __attribute__((noinline)) void *new_field(size_t size)
 {

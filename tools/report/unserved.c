@@ -57,6 +57,10 @@ static void add_array(const struct symbol *symbol, void *context)
     const struct visit *visit = context;
     if (symbol->is_function || symbol->size < OA_LEAST_ARRAY || symbol->size > OA_BLOCK_MAX)
         return;
+    /* clang links a sanitizer's runtime into the program. */
+    if (strstr(symbol->raw_name, "__sanitizer") || strstr(symbol->raw_name, "__asan") ||
+        strstr(symbol->raw_name, "__tsan"))
+        return;
     uintptr_t start = visit->module->bias + symbol->address;
     char key[32];
     (void)snprintf(key, sizeof key, "%p", (void *)start);
