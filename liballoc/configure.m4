@@ -19,7 +19,7 @@ OA_OPTIONAL([jansson], [WITH_JANSSON], [PKG_CHECK_MODULES([JANSSON], [jansson], 
     [reports, and ompalloc info --json])
 OA_OPTIONAL([zydis], [WITH_ZYDIS], [AS_IF([test "$host_cpu" = x86_64],
     [AC_CHECK_HEADER([Zydis/Zydis.h], [AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [found=yes])])])],
-    [closer measurements of heat on x86-64 (Zydis 4)])
+    [closer measurements of heat, and most checks of maps, on x86-64 (Zydis 4)])
 
 dnl The GPU back ends need only the drivers' headers: the drivers are opened at run time.
 AC_ARG_VAR([CUDA_HOME], [a CUDA toolkit or conda environment (default: /usr/local/cuda, /usr)])

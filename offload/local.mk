@@ -13,7 +13,7 @@ offload_libomptarget_la_LIBADD = $(LIBELF_LIBS)
 offload_libomptarget_la_CFLAGS = $(CORE_CFLAGS)
 offload_libomptarget_la_LDFLAGS = -avoid-version -shrext .so.22.1 \
 	-Wl,--version-script=$(srcdir)/offload/abi/libomptarget.map \
-	-Wl,-z,nodelete -Wl,-Bsymbolic-functions -Wl,-rpath,'$$ORIGIN/..' \
+	-Wl,-z,nodelete -Wl,-z,now -Wl,-Bsymbolic-functions -Wl,-rpath,'$$ORIGIN/..' \
 	-Wl,.libs/libompalloc.so
 EXTRA_offload_libomptarget_la_DEPENDENCIES = libompalloc.la offload/abi/libomptarget.map
 EXTRA_DIST += offload/abi/libomptarget.map
@@ -36,10 +36,15 @@ offload_libomptarget_la_SOURCES = \
 	offload/abi/routine.h \
 	offload/base/clock.h \
 	offload/base/compiler.h \
+	offload/base/events.h \
 	offload/base/index.c \
 	offload/base/index.h \
 	offload/base/libomp.c \
 	offload/base/libomp.h \
+	offload/base/notes.c \
+	offload/base/notes.h \
+	offload/base/object.c \
+	offload/base/object.h \
 	offload/base/peek.c \
 	offload/base/peek.h \
 	offload/base/range.h \
@@ -49,6 +54,25 @@ offload_libomptarget_la_SOURCES = \
 	offload/base/report.h \
 	offload/base/settings.c \
 	offload/base/settings.h \
+	offload/check/areas.c \
+	offload/check/areas.h \
+	offload/check/check.c \
+	offload/check/check.h \
+	offload/check/host.c \
+	offload/check/host.h \
+	offload/check/margins.h \
+	offload/check/mistakes.c \
+	offload/check/mistakes.h \
+	offload/check/poison.c \
+	offload/check/poison.h \
+	offload/check/reach.c \
+	offload/check/reach.h \
+	offload/check/region.c \
+	offload/check/region.h \
+	offload/check/rehearsal.h \
+	offload/check/shadow.c \
+	offload/check/shadow.h \
+	offload/check/traps.h \
 	offload/device/device.h \
 	offload/device/elf_file.h \
 	offload/device/host.c \
@@ -79,6 +103,19 @@ offload_libomptarget_la_SOURCES = \
 	offload/map/strided.h \
 	offload/map/transfer.c \
 	offload/map/transfer.h \
+	offload/observe/digest.c \
+	offload/observe/digest.h \
+	offload/observe/observe.c \
+	offload/observe/observe.h \
+	offload/observe/ompt.c \
+	offload/observe/ompt.h \
+	offload/observe/ompt_layouts.h \
+	offload/observe/profile.c \
+	offload/observe/profile.h \
+	offload/observe/trace.c \
+	offload/observe/trace.h \
+	offload/observe/waste.c \
+	offload/observe/waste.h \
 	offload/table/attachments.c \
 	offload/table/attachments.h \
 	offload/table/backoff.c \
@@ -91,6 +128,17 @@ offload_libomptarget_la_SOURCES = \
 	offload/table/survey.h \
 	offload/table/table.c \
 	offload/table/table.h
+
+# The check of maps sees reads by single steps, which only x86 lets a program take by itself.
+if WITH_ZYDIS
+offload_libomptarget_la_SOURCES += \
+	offload/check/instruction.c \
+	offload/check/instruction.h \
+	offload/check/rehearsal.c \
+	offload/check/traps.c
+else
+offload_libomptarget_la_SOURCES += offload/check/absent.c
+endif
 
 # A GPU's back end is built where its driver's header and libelf are.
 if OFFLOAD_TO_GPUS

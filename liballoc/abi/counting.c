@@ -1,6 +1,8 @@
 /* The names and counters of ompalloc.h, and what the offload runtime adds to a report. */
 #include "allocator/counters.h"
 #include "allocator/process.h"
+#include "base/settings.h"
+#include "observe/check.h"
 #include "observe/publish.h"
 #include "observe/stats.h"
 #include "observe/variables.h"
@@ -37,9 +39,16 @@ bool oa_private_wants_variables(void)
     return oa_publish_is_requested();
 }
 
-void oa_private_note_variable(int device, const char *name, enum oa_variable_event event,
-                              size_t bytes)
+bool oa_private_checks_maps(bool *aborts)
+{
+    oa_start();
+    *aborts = oa_setting_switch(OA_SETTING_CHECK) == OA_SWITCH_OTHER;
+    return oa_is_checking();
+}
+
+void oa_private_note_variable(int device, const char *text, const char *remark,
+                              enum oa_variable_event event, size_t bytes)
 {
     if (oa_publish_is_requested())
-        oa_variable_note(device, name, event, bytes);
+        oa_variable_note(device, text, remark, event, bytes);
 }

@@ -124,7 +124,7 @@ enum oa_ending { OA_ENDED_BY_EXIT, OA_ENDED_BY_SIGNAL, OA_ENDED_ABRUPTLY, OA_STI
 
 /* A variable in map clauses, on one device. The first stands for all that found the table full. */
 struct oa_variable {
-    char text[320]; /* as the compiler spells it: ";NAME;FILE;LINE;COLUMN;;" */
+    char text[320], remark[24]; /* see oa_private_note_variable */
     int device;
     int64_t largest, counts[3], bytes[3]; /* by enum oa_variable_event */
 };

@@ -10,6 +10,7 @@
 
 struct side {
     struct oa_target *target; /* NULL if the memory is the CPU's */
+    struct oa_target *owner;  /* NULL if it is the host's */
     uintptr_t first;
     size_t pitches[OA_MAX_DIMENSIONS]; /* bytes from one index to the next */
 };
@@ -17,6 +18,7 @@ struct side {
 /* Rows of bytes, in a box of DIMENSIONS dimensions. A plain copy is one row, with none. */
 struct job {
     const char *routine;
+    const void *caller;
     struct side to, from;
     size_t row;
     int dimensions;
@@ -77,7 +79,7 @@ static void run_box(const struct job *job, struct oa_queue *queue, int level, ui
                 from + i * job->from.pitches[level]);
 }
 
-static int run(const struct job *job)
+static inline int carry_out(const struct job *job)
 {
     const struct oa_target *target = job->to.target ? job->to.target : job->from.target;
     struct oa_queue queue;
@@ -89,6 +91,34 @@ static int run(const struct job *job)
         run_box(job, target ? &queue : NULL, 0, job->to.first, job->from.first);
     return oa_queue_finish(&queue) == OA_OK ? 0
                                             : oa_routine_refuse(job->routine, queue.complaint.text);
+}
+
+/* A box counts as one operation. */
+static __attribute__((noinline)) int run_observed(const struct job *job)
+{
+    const struct side *near = job->to.owner ? &job->to : &job->from;
+    const struct side *far = job->to.owner ? &job->from : &job->to;
+    struct oa_call call;
+    size_t size = job->row;
+    for (int i = 0; i < job->dimensions; i++)
+        size *= job->counts[i];
+    if (!near->owner || size == 0)
+        return carry_out(job);
+    oa_call_begin(&call, job->routine, job->caller,
+                  (struct oa_operation){job->fills         ? OA_FILL
+                                        : near == &job->to ? OA_SEND
+                                                           : OA_FETCH,
+                                        &near->owner->device,
+                                        far->owner ? &far->owner->device : NULL, far->first,
+                                        near->first, .size = size});
+    int result = carry_out(job);
+    oa_call_end(&call);
+    return result;
+}
+
+static int run(const struct job *job)
+{
+    return oa_is_observed() ? run_observed(job) : carry_out(job);
 }
 
 /* The caller has long had its result, and would go on with wrong data. */
@@ -114,6 +144,7 @@ static bool plan_side(struct job *job, struct side *side, const void *pointer, s
     side->first = (uintptr_t)pointer + offset;
     if (!oa_routine_target(job->routine, device, &side->target))
         return false;
+    side->owner = side->target;
     if (side->target && !side->target->device.gpu)
         side->target = NULL;
     if (pointer || job->row == 0)
@@ -191,7 +222,8 @@ static bool plan_box(struct job *job, const char *routine, void *to, const void 
 static bool plan_fill(struct job *job, const char *routine, void *to, int byte, size_t size,
                       int device)
 {
-    *job = (struct job){.routine = routine, .row = size, .fills = true, .byte = byte};
+    *job = (struct job){
+        .routine = routine, .caller = job->caller, .row = size, .fills = true, .byte = byte};
     return plan_side(job, &job->to, to, 0, device);
 }
 
@@ -202,6 +234,7 @@ OA_PUBLIC int omp_target_memcpy(void *to, const void *from, size_t size, size_t 
 {
     OA_HAND_ON(omp_target_memcpy, to, from, size, to_offset, from_offset, to_device, from_device);
     struct job job;
+    job.caller = OA_CALLER;
     return plan_copy(&job, __func__, to, from, size, to_offset, from_offset, to_device, from_device)
                ? run(&job)
                : OA_ROUTINE_FAILED;
@@ -214,6 +247,7 @@ OA_PUBLIC int omp_target_memcpy_async(void *to, const void *from, size_t size, s
     OA_HAND_ON(omp_target_memcpy_async, to, from, size, to_offset, from_offset, to_device,
                from_device, count, objects);
     struct job job;
+    job.caller = OA_CALLER;
     return plan_copy(&job, __func__, to, from, size, to_offset, from_offset, to_device, from_device)
                ? defer(&job, count, objects)
                : OA_ROUTINE_FAILED;
@@ -228,6 +262,7 @@ OA_PUBLIC int omp_target_memcpy_rect(void *to, const void *from, size_t element,
     OA_HAND_ON(omp_target_memcpy_rect, to, from, element, dimensions, volume, to_offsets,
                from_offsets, to_shape, from_shape, to_device, from_device);
     struct job job;
+    job.caller = OA_CALLER;
     struct box box = {element, dimensions, volume, to_offsets, from_offsets, to_shape, from_shape};
     if (!to && !from)
         return OA_MAX_DIMENSIONS;
@@ -245,6 +280,7 @@ OA_PUBLIC int omp_target_memcpy_rect_async(void *to, const void *from, size_t el
     OA_HAND_ON(omp_target_memcpy_rect_async, to, from, element, dimensions, volume, to_offsets,
                from_offsets, to_shape, from_shape, to_device, from_device, count, objects);
     struct job job;
+    job.caller = OA_CALLER;
     struct box box = {element, dimensions, volume, to_offsets, from_offsets, to_shape, from_shape};
     if (!to && !from)
         return OA_MAX_DIMENSIONS;
@@ -257,6 +293,7 @@ OA_PUBLIC void *omp_target_memset(void *to, int byte, size_t size, int device)
 {
     OA_HAND_ON(omp_target_memset, to, byte, size, device);
     struct job job;
+    job.caller = OA_CALLER;
     return plan_fill(&job, __func__, to, byte, size, device) && run(&job) == 0 ? to : NULL;
 }
 
@@ -265,6 +302,7 @@ OA_PUBLIC void *omp_target_memset_async(void *to, int byte, size_t size, int dev
 {
     OA_HAND_ON(omp_target_memset_async, to, byte, size, device, count, objects);
     struct job job;
+    job.caller = OA_CALLER;
     return plan_fill(&job, __func__, to, byte, size, device) && defer(&job, count, objects) == 0
                ? to
                : NULL;

@@ -7,6 +7,7 @@
 #include "offload/abi/nowait.h"
 #include "offload/map/region.h"
 #include "offload/map/rules.h"
+#include "offload/observe/observe.h"
 
 /* ---- Regions ---- */
 
@@ -24,19 +25,23 @@ OA_PUBLIC int __tgt_target_kernel(const struct oa_location *location, int64_t de
                  ", and not of version %d, which clang 22 writes",
                  oa_show_location(location).text, region->version, OA_REGION_VERSION);
     bool nowait = region->flags & OA_REGION_NOWAIT;
-    if (!nowait || !target->device.gpu || !oa_nowait_run(target, location, marker, region))
+    if (oa_is_observed()) {
+        struct oa_directive directive = {OA_REGION, nowait, &target->device, location,
+                                         .caller = OA_CALLER};
+        oa_observe_directive(&directive);
         oa_region_run(target, location, marker, region);
+        oa_observe_directive_end(&directive);
+    } else if (!nowait || !target->device.gpu || !oa_nowait_run(target, location, marker, region)) {
+        oa_region_run(target, location, marker, region);
+    }
     return 0;
 }
 
 /* ---- Data ---- */
 
-static inline void map(enum oa_phase phase, const struct oa_location *location, int64_t device,
-                       const struct oa_clauses *clauses)
+static inline void map(enum oa_phase phase, struct oa_target *target,
+                       const struct oa_location *location, const struct oa_clauses *clauses)
 {
-    struct oa_target *target = oa_choose_target(location, device);
-    if (!target)
-        return;
     struct oa_construct construct;
     oa_construct_open(&construct, target, location, phase, false, clauses);
     if (phase == OA_ENTER)
@@ -48,7 +53,30 @@ static inline void map(enum oa_phase phase, const struct oa_location *location, 
     for (uint32_t i = 0; phase == OA_ENTER && i < clauses->count; i++)
         if (clauses->types[i] & OA_MAP_RETURN)
             clauses->bases[i] = (void *)oa_device_base(&construct, i);
+    if (OA_UNLIKELY(construct.types & OA_MAP_RETURN))
+        oa_observe_escape(&target->device);
     oa_construct_close(&construct);
+}
+
+OA_INLINE void run_data_directive(enum oa_phase phase, const struct oa_location *location,
+                                  int64_t device, const struct oa_clauses *clauses, bool nowait,
+                                  const void *caller)
+{
+    static const enum oa_directive_kind kinds[] = {
+        [OA_ENTER] = OA_ENTER_DATA, [OA_EXIT] = OA_EXIT_DATA, [OA_UPDATE] = OA_UPDATE_DATA};
+    struct oa_target *target = oa_choose_target(location, device);
+    if (!target)
+        return;
+    struct oa_directive directive;
+    bool is_observed = oa_is_observed();
+    if (is_observed) {
+        directive = (struct oa_directive){kinds[phase], nowait, &target->device, location,
+                                          .caller = caller};
+        oa_observe_directive(&directive);
+    }
+    map(phase, target, location, clauses);
+    if (is_observed)
+        oa_observe_directive_end(&directive);
 }
 
 #define CLAUSE_PARAMETERS                                                                          \
@@ -62,7 +90,8 @@ static inline void map(enum oa_phase phase, const struct oa_location *location, 
                                                      int64_t device, CLAUSE_PARAMETERS)            \
     {                                                                                              \
         OA_HAND_ON(__tgt_target_data_##name##_mapper, location, device, CLAUSES);                  \
-        map(phase, location, device, &(struct oa_clauses){CLAUSES});                               \
+        run_data_directive(phase, location, device, &(struct oa_clauses){CLAUSES}, false,          \
+                           OA_CALLER);                                                             \
     }                                                                                              \
     OA_PUBLIC void __tgt_target_data_##name##_nowait_mapper(                                       \
         const struct oa_location *location, int64_t device, CLAUSE_PARAMETERS, int32_t first,      \
@@ -70,7 +99,8 @@ static inline void map(enum oa_phase phase, const struct oa_location *location, 
     {                                                                                              \
         OA_HAND_ON(__tgt_target_data_##name##_nowait_mapper, location, device, CLAUSES, first,     \
                    second, third, fourth);                                                         \
-        map(phase, location, device, &(struct oa_clauses){CLAUSES});                               \
+        run_data_directive(phase, location, device, &(struct oa_clauses){CLAUSES}, true,           \
+                           OA_CALLER);                                                             \
     }
 
 DATA_DIRECTIVE(begin, OA_ENTER)

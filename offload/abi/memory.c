@@ -10,18 +10,34 @@
 /* The handles llvm_omp_target_host_mem_alloc and its two siblings. */
 enum memory { HOST_MEMORY = 100, SHARED_MEMORY = 101, DEVICE_MEMORY = 102 };
 
-/* ON_HOST serves where DEVICE is the host's own number. */
-static inline void *allocate(const char *routine, size_t size, int device, enum memory memory,
-                             oa_allocator on_host)
+static __attribute__((noinline)) void *allocate_observed(const char *routine, const void *caller,
+                                                         const struct oa_device *device,
+                                                         size_t size, oa_allocator allocator)
+{
+    struct oa_call call;
+    oa_call_begin(&call, routine, caller, (struct oa_operation){OA_ALLOCATE, device, .size = size});
+    void *block = oa_alloc(size, allocator);
+    call.operation.address = (uintptr_t)block;
+    oa_call_end(&call);
+    return block;
+}
+
+/* ON_HOST serves where DEVICE is the host's own number. This and `release` are inlined into their
+ * routines, whose caller they name. */
+OA_INLINE void *allocate(const char *routine, size_t size, int device, enum memory memory,
+                         oa_allocator on_host)
 {
     struct oa_target *target;
     if (!oa_routine_target(routine, device, &target))
         return NULL;
     if (!target)
         return oa_alloc(size, on_host);
-    return oa_alloc(size, memory == HOST_MEMORY     ? target->device.host_memory
-                          : memory == SHARED_MEMORY ? target->device.shared_memory
-                                                    : target->device.memory);
+    oa_allocator allocator = memory == HOST_MEMORY     ? target->device.host_memory
+                             : memory == SHARED_MEMORY ? target->device.shared_memory
+                                                       : target->device.memory;
+    return oa_is_observed() && size > 0
+               ? allocate_observed(routine, OA_CALLER, &target->device, size, allocator)
+               : oa_alloc(size, allocator);
 }
 
 OA_PUBLIC void *omp_target_alloc(size_t size, int device)
@@ -33,10 +49,24 @@ OA_PUBLIC void *omp_target_alloc(size_t size, int device)
                     oa_default_mem_alloc);
 }
 
-static inline void release(const char *routine, void *block, int device)
+static __attribute__((noinline)) void release_observed(const char *routine, const void *caller,
+                                                       const struct oa_device *device, void *block)
+{
+    struct oa_call call;
+    oa_call_begin(&call, routine, caller,
+                  (struct oa_operation){OA_RELEASE, device, .address = (uintptr_t)block});
+    oa_free(block);
+    oa_call_end(&call);
+}
+
+OA_INLINE void release(const char *routine, void *block, int device)
 {
     struct oa_target *target;
-    if (block && oa_routine_target(routine, device, &target))
+    if (!block || !oa_routine_target(routine, device, &target))
+        return;
+    if (oa_is_observed() && target)
+        release_observed(routine, OA_CALLER, &target->device, block);
+    else
         oa_free(block);
 }
 
@@ -127,7 +157,11 @@ OA_PUBLIC void *omp_get_mapped_ptr(const void *pointer, int device)
 {
     OA_HAND_ON(omp_get_mapped_ptr, pointer, device);
     struct oa_target *target;
-    return oa_routine_target(__func__, device, &target) ? mapped_pointer(target, pointer) : NULL;
+    if (!oa_routine_target(__func__, device, &target))
+        return NULL;
+    if (oa_is_observed() && target)
+        oa_observe_escape(&target->device);
+    return mapped_pointer(target, pointer);
 }
 
 OA_PUBLIC int omp_target_is_present(const void *pointer, int device)
@@ -200,6 +234,19 @@ static struct oa_table *table_for(const char *routine, const void *host, int dev
     return target->table;
 }
 
+/* Only one that has succeeded is told. */
+static void tell_association(const char *routine, const void *caller, int device,
+                             struct oa_operation operation)
+{
+    struct oa_call call;
+    if (!oa_is_observed())
+        return;
+    operation.device = &oa_targets[device].device;
+    oa_observe_escape(operation.device);
+    oa_call_begin(&call, routine, caller, operation);
+    oa_call_end(&call);
+}
+
 OA_PUBLIC int omp_target_associate_ptr(const void *host, const void *buffer, size_t size,
                                        size_t offset, int device)
 {
@@ -213,8 +260,13 @@ OA_PUBLIC int omp_target_associate_ptr(const void *host, const void *buffer, siz
     if (size == 0 || size > UINTPTR_MAX - (uintptr_t)host)
         return oa_routine_refuse(__func__, "the size is zero, or runs past the last address");
     if (oa_fixed_add(table, OA_ASSOCIATED, oa_range_at((uintptr_t)host, size),
-                     (uintptr_t)buffer + offset, NULL, &complaint) == OA_OK)
+                     (uintptr_t)buffer + offset, NULL, &complaint) == OA_OK) {
+        tell_association(__func__, OA_CALLER, device,
+                         (struct oa_operation){OA_ASSOCIATE, .host = (uintptr_t)host,
+                                               .address = (uintptr_t)buffer + offset,
+                                               .size = size});
         return 0;
+    }
     oa_warn("%s: %p on device %d: %s", __func__, host, device, complaint.text);
     return OA_ROUTINE_FAILED;
 }
@@ -226,8 +278,11 @@ OA_PUBLIC int omp_target_disassociate_ptr(const void *host, int device)
     struct oa_table *table = table_for(__func__, host, device);
     if (!table)
         return OA_ROUTINE_FAILED;
-    if (oa_fixed_remove(table, OA_ASSOCIATED, (uintptr_t)host, 0, &complaint) == OA_OK)
+    if (oa_fixed_remove(table, OA_ASSOCIATED, (uintptr_t)host, 0, &complaint) == OA_OK) {
+        tell_association(__func__, OA_CALLER, device,
+                         (struct oa_operation){OA_DISASSOCIATE, .host = (uintptr_t)host});
         return 0;
+    }
     oa_warn("%s: %p on device %d: %s", __func__, host, device, complaint.text);
     return OA_ROUTINE_FAILED;
 }

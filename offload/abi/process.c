@@ -17,6 +17,8 @@ OA_PUBLIC void __tgt_register_lib(const struct oa_binary *binary)
     /* This starts libomp, which takes the loader's lock within its own. Left until later, one
      * thread's start would deadlock with a region in the constructor of another thread's dlopen. */
     (void)oa_libomp_default_device();
+    if (oa_target_count() > 0)
+        oa_observe_start();
 }
 
 OA_PUBLIC void __tgt_unregister_lib(const struct oa_binary *binary)

@@ -3,8 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#include "base/text.h"
+#include <string.h>
 
 enum { FIELDS = 4 };
 
@@ -12,13 +11,36 @@ enum { FIELDS = 4 };
 static void split(const char *string, struct oa_text fields[static FIELDS])
 {
     struct oa_text rest = oa_text_from(string);
-    for (int i = 0; i < FIELDS; i++)
+    for (int i = 0; i < FIELDS; i++) {
         oa_text_split(&rest, ';', &fields[i]);
+        if (oa_text_is(fields[i], "unknown"))
+            fields[i].length = 0;
+    }
 }
 
-static bool is_known(struct oa_text field)
+static bool is_fortran_file(struct oa_text text)
 {
-    return field.length > 0 && !oa_text_is(field, "unknown");
+    const char *dot = text.length > 0 ? memrchr(text.start, '.', text.length) : NULL;
+    return dot && (dot[1] == 'f' || dot[1] == 'F');
+}
+
+/* clang writes ";variable;file;line", and flang ";file;variable;line". */
+struct oa_source oa_source_of_name(const char *name)
+{
+    struct oa_text fields[FIELDS];
+    split(name, fields);
+    if (fields[0].length > 0)
+        return (struct oa_source){fields[0], fields[2], fields[3]};
+    if (is_fortran_file(fields[1]) && !memchr(fields[2].start, '.', fields[2].length))
+        return (struct oa_source){fields[2], fields[1], fields[3]};
+    return (struct oa_source){fields[1], fields[2], fields[3]};
+}
+
+struct oa_source oa_source_of_location(const struct oa_location *location)
+{
+    struct oa_text fields[FIELDS];
+    split(location ? location->text : NULL, fields);
+    return (struct oa_source){fields[0], fields[1], fields[3]};
 }
 
 /* Of a long path, the end says most. */
@@ -34,22 +56,18 @@ static struct oa_words show_line(struct oa_text file, struct oa_text line)
 
 struct oa_words oa_show_location(const struct oa_location *location)
 {
-    struct oa_text fields[FIELDS];
-    split(location ? location->text : NULL, fields);
-    return is_known(fields[1]) ? show_line(fields[1], fields[3])
-                               : (struct oa_words){"unknown line (compile with -g)"};
+    struct oa_source source = oa_source_of_location(location);
+    return source.file.length > 0 ? show_line(source.file, source.line)
+                                  : (struct oa_words){"unknown line (compile with -g)"};
 }
 
 struct oa_words oa_show_data(const char *name, struct oa_range range)
 {
-    struct oa_text fields[FIELDS];
-    split(name, fields);
-    struct oa_text title = fields[0].length > 0 ? fields[0] : fields[1];
-    if (!is_known(title))
-        title = oa_text_from("data");
-    bool declared = is_known(fields[2]);
+    struct oa_source source = oa_source_of_name(name);
+    struct oa_text title = source.variable.length > 0 ? source.variable : oa_text_from("data");
+    bool declared = source.file.length > 0;
     struct oa_words words,
-        line = declared ? show_line(fields[2], fields[3]) : (struct oa_words){""};
+        line = declared ? show_line(source.file, source.line) : (struct oa_words){""};
     (void)snprintf(words.text, sizeof words.text, "%.*s (%s%.76s%s%zu bytes at 0x%" PRIxPTR ")",
                    OA_TEXT_SHOWN(title), declared ? "declared at " : "", line.text,
                    declared ? "; " : "", oa_range_size(range), range.begin);

@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "base/text.h"
 #include "devicertl/interface.h"
 
 atomic_uint oa_topics;
@@ -45,6 +44,13 @@ static void read_offload(const struct variable *variable, struct oa_text text)
                 OA_TEXT_SHOWN(text));
 }
 
+static void read_profile(const struct variable *variable, struct oa_text text)
+{
+    /* A set-user-ID program must not write where its caller says. */
+    if (secure_getenv(variable->name))
+        settings.profile = text;
+}
+
 static void store_topics(unsigned topics)
 {
     /* Relaxed: see oa_tells. */
@@ -69,6 +75,7 @@ static const struct variable variables[] = {
     {"OMP_TARGET_OFFLOAD", false, .read = read_offload},
     {"OMPALLOC_HOST_DEVICES", false, read_number, &settings.host_devices, 0, OA_MAX_HOST_DEVICES},
     {"LIBOMPTARGET_INFO", false, .read = read_topics},
+    {"LIBOMPTARGET_PROFILE", false, .read = read_profile},
     {"OMP_NUM_TEAMS", true, read_number, &of_gpus.teams, 1, INT32_MAX},
     {"OMP_TEAMS_THREAD_LIMIT", true, read_number, &of_gpus.team_threads, 1, INT32_MAX},
     {"OMPALLOC_FLANG_ALL_THREADS", true, read_number, &of_gpus.flang_has_all_threads, 0, 1},

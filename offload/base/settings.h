@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/bits.h"
+#include "base/text.h"
 
 enum { OA_MAX_HOST_DEVICES = 16 };
 
@@ -19,8 +20,11 @@ enum oa_topic {
     OA_TELL_ABSENT = 0x40,
 
     /* The user cannot set these. Here they cost no test of their own. */
-    OA_TELL_REPORT = 0x40000000, /* the run will have a report */
-    OA_OBSERVERS = OA_TELL_REPORT
+    OA_TELL_CHECK = 0x8000000,
+    OA_TELL_PROFILE = 0x10000000,
+    OA_TELL_TOOL = 0x20000000, /* through OMPT */
+    OA_TELL_REPORT = 0x40000000,
+    OA_OBSERVERS = OA_TELL_CHECK | OA_TELL_PROFILE | OA_TELL_TOOL | OA_TELL_REPORT
 };
 
 enum oa_offload { OA_OFFLOAD_DEFAULT, OA_OFFLOAD_MANDATORY, OA_OFFLOAD_DISABLED };
@@ -28,6 +32,7 @@ enum oa_offload { OA_OFFLOAD_DEFAULT, OA_OFFLOAD_MANDATORY, OA_OFFLOAD_DISABLED 
 struct oa_settings {
     enum oa_offload offload;
     size_t host_devices;
+    struct oa_text profile; /* a file's name, or empty */
 };
 
 /* All but the pool's size are zero if they are not set, and fit in 31 bits. */

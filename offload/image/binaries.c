@@ -7,33 +7,23 @@
  * too, and whichever finishes first is kept. */
 #include "offload/image/binaries.h"
 
-#include <errno.h>
-#include <link.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <time.h>
 
 #include "base/list.h"
-#include "observe/variables.h"
+#include "offload/base/object.h"
 #include "offload/base/records.h"
 #include "offload/image/load.h"
+#include "offload/observe/observe.h"
 #include "offload/table/survey.h"
 
 enum { PATIENCE_MILLISECONDS = 1000 };
-
-/* The executable or library that holds an address. */
-struct object {
-    uintptr_t inside;
-    struct oa_range extent;
-    bool is_program;
-    struct oa_words file;
-};
 
 struct record {
     struct oa_list link;
     const struct oa_binary *binary;
     uint64_t serial;
-    struct object object;
+    struct oa_object object;
     struct placement {
         enum { NOT_LOADED, LOADING, DONE } state;
         const struct oa_embedded_image *image; /* NULL if there is none for the device */
@@ -99,34 +89,11 @@ static void start(void)
 {
     /* libompalloc starts first, and so its fork handlers nest inside these. */
     oa_records_start();
-    if (oa_private_wants_variables())
-        oa_add_observer(OA_TELL_REPORT);
     if (pthread_atfork(before_fork, in_parent, in_child) != 0)
         oa_warn("no memory for fork handlers; a forked child must not use a device");
 }
 
 /* ---- Coming ---- */
-
-static int match_object(struct dl_phdr_info *info, size_t size, void *context)
-{
-    (void)size;
-    struct object *object = context;
-    struct oa_range extent = {UINTPTR_MAX, 0};
-    for (const Elf64_Phdr *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
-         segment++) {
-        if (segment->p_type == PT_LOAD) {
-            extent.begin = oa_min(extent.begin, info->dlpi_addr + segment->p_vaddr);
-            extent.end = oa_max(extent.end, info->dlpi_addr + segment->p_vaddr + segment->p_memsz);
-        }
-    }
-    if (!oa_range_has(extent, object->inside))
-        return 0;
-    object->extent = extent;
-    object->is_program = info->dlpi_name[0] == '\0';
-    (void)snprintf(object->file.text, sizeof object->file.text, "%s",
-                   object->is_program ? program_invocation_name : info->dlpi_name);
-    return 1;
-}
 
 static bool has_known_symbols(const struct oa_binary *binary)
 {
@@ -144,8 +111,7 @@ void oa_binaries_add(const struct oa_binary *binary)
     static pthread_once_t starting = PTHREAD_ONCE_INIT;
     if (oa_settings()->offload == OA_OFFLOAD_DISABLED || binary->image_count <= 0)
         return;
-    struct object object = {.inside = (uintptr_t)binary, .file = {"a binary"}};
-    dl_iterate_phdr(match_object, &object);
+    struct oa_object object = oa_object_around((uintptr_t)binary);
     if (!has_known_symbols(binary)) {
         oa_warn("cannot use the offload code of %s: its entries are not of version %d, which "
                 "clang 22 writes",
@@ -204,7 +170,12 @@ void oa_binaries_remove(const struct oa_binary *binary)
         loads[i] = record->on[i].load;
     if (leaves)
         withdraw(record);
+    bool is_last = record && (!leaves || oa_list_is_empty(&records));
     pthread_mutex_unlock(&lock);
+    if (is_last)
+        oa_observe_stop();
+    if (leaves)
+        oa_observe_closing(record->object.extent);
     for (int i = 0; i < OA_MAX_TARGETS; i++)
         if (loads[i])
             (leaves ? oa_load_discard : oa_load_stop)(loads[i]);
@@ -234,8 +205,10 @@ static void load_image(struct oa_target *target, struct record *record)
     record->on[number].state = LOADING;
     uint64_t serial = record->serial;
     struct oa_words file = record->object.file;
+    struct oa_embedded_image image = *record->on[number].image;
     pthread_mutex_unlock(&lock);
     oa_load_run(load, file.text);
+    oa_observe_image(&target->device, file.text, image.start, oa_image_size(&image), serial);
     pthread_mutex_lock(&lock);
     /* Records are only appended, so this one is still the first unless it is done or gone. */
     record = first_unloaded(number);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "offload/base/records.h"
+#include "offload/observe/observe.h"
 #include "offload/table/fixed.h"
 
 struct symbol {
@@ -182,6 +183,8 @@ void oa_load_publish(const struct oa_load *load)
                                     symbol->shown_name, &unused) != OA_OUT_OF_MEMORY;
         else if (symbol->device != 0 && !oa_target_find_kernel(target, symbol->host.begin))
             has_room = oa_index_insert(&target->kernels, symbol->host, (void *)symbol->device);
+        if (symbol->kind == VARIABLE)
+            oa_observe_global(&target->device, symbol->host, symbol->device, symbol->shown_name);
         if (!has_room)
             OA_FATAL("cannot add %s to device %d: out of memory", symbol->name,
                      target->device.number);

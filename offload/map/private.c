@@ -4,9 +4,10 @@
 
 #include <string.h>
 
-#include "observe/variables.h"
+#include "offload/base/notes.h"
 #include "offload/map/placement.h"
 #include "offload/map/transfer.h"
+#include "offload/observe/observe.h"
 
 #define EACH_ITEM(item, construct)                                                                 \
     for (struct oa_item * (item) = (construct)->items;                                             \
@@ -20,10 +21,13 @@ static void make_copy(struct oa_construct *construct, struct oa_item *item, uint
     item->is_mapped = item->has_private_copy = true;
     if (source == 0)
         return;
-    oa_queue_copy(&construct->queue, device, source, item->size, OA_TO_DEVICE);
+    OA_OBSERVED(&construct->queue,
+                oa_queue_copy(&construct->queue, device, source, item->size, OA_TO_DEVICE), OA_SEND,
+                &construct->target->device, .host = source, .address = device, .size = item->size,
+                .name = item->name, .is_new = true);
     if (oa_tells(OA_TELL_REPORT))
-        oa_private_note_variable(construct->target->device.number, item->name,
-                                 OA_VARIABLE_COPIED_TO, item->size);
+        oa_note_traffic(construct->target->device.number, item->name, OA_VARIABLE_COPIED_TO,
+                        item->size);
 }
 
 static const struct oa_item *private_copy_of(const struct oa_construct *construct,
@@ -49,6 +53,7 @@ static void redirect(struct oa_construct *construct, struct oa_item *captured)
             return;
         pointee->device_value = pointee->begin + pointee->shift;
         captured->size = sizeof(void *);
+        captured->type = OA_MAP_PRIVATE;
         make_copy(construct, captured, (uintptr_t)&pointee->device_value);
     }
 }
@@ -95,5 +100,8 @@ void oa_private_copies_free(struct oa_construct *construct)
 {
     EACH_ITEM (item, construct)
         if (item->has_private_copy)
-            oa_free((void *)(item->begin + item->shift - item->padding));
+            OA_OBSERVED(NULL, oa_free((void *)(item->begin + item->shift - item->padding)),
+                        OA_RELEASE, &construct->target->device, .host = item->begin,
+                        .address = item->begin + item->shift, .size = item->size,
+                        .name = item->name);
 }

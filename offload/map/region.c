@@ -7,6 +7,7 @@
 #include "offload/image/binaries.h"
 #include "offload/map/private.h"
 #include "offload/map/rules.h"
+#include "offload/observe/observe.h"
 #include "offload/table/survey.h"
 
 OA_INLINE void launch(struct oa_construct *construct, void *kernel,
@@ -30,8 +31,10 @@ OA_INLINE void launch(struct oa_construct *construct, void *kernel,
         oa_warn("%s: device %d: launches the region, with %zu argument%s",
                 oa_show_location(construct->location).text, device->number, count,
                 count == 1 ? "" : "s");
-    device->operations->launch(&construct->queue,
-                               &(struct oa_launch){kernel, arguments, count, region});
+    struct oa_launch call = {kernel, arguments, count, region};
+    OA_OBSERVED(&construct->queue, device->operations->launch(&construct->queue, &call), OA_LAUNCH,
+                device, .launch = &call,
+                .shares_memory = atomic_load_explicit(&oa_shares_memory, memory_order_relaxed));
     if (arguments != few)
         oa_free(arguments);
 }

@@ -8,6 +8,7 @@
 #include "offload/map/private.h"
 #include "offload/map/resolve.h"
 #include "offload/map/transfer.h"
+#include "offload/observe/observe.h"
 
 #define EACH_USE(use, construct)                                                                   \
     for (struct oa_use * (use) = (construct)->uses;                                                \
@@ -30,13 +31,21 @@ static void unlock(struct oa_use *use)
     oa_mapping_unlock(use->mapping);
 }
 
+static inline void remove_mapping(const struct oa_construct *construct, struct oa_mapping *mapping)
+{
+    OA_OBSERVED(NULL, oa_mapping_remove(construct->target->table, mapping), OA_RELEASE,
+                &construct->target->device, .host = mapping->host.begin, .address = mapping->device,
+                .size = oa_range_size(mapping->host),
+                .name = atomic_load_explicit(&mapping->name, memory_order_relaxed));
+}
+
 /* Lets go of every mapping that is still locked, once its copies are done. */
 static void conclude(struct oa_construct *construct)
 {
     oa_construct_finish(construct);
     EACH_USE (use, construct) {
         if (use->is_ending)
-            oa_mapping_remove(construct->target->table, use->mapping);
+            remove_mapping(construct, use->mapping);
         else if (use->is_locked)
             unlock(use);
     }
@@ -145,7 +154,7 @@ void oa_map_exit_held_region(struct oa_construct *construct)
         if (use->is_new) {
             use->mapping->holders--;
             count_out(construct, use);
-            oa_mapping_remove(construct->target->table, use->mapping);
+            remove_mapping(construct, use->mapping);
             continue;
         }
         if (use->is_locked)

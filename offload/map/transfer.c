@@ -5,8 +5,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "observe/variables.h"
+#include "offload/base/notes.h"
 #include "offload/map/strided.h"
+#include "offload/observe/observe.h"
 
 /* ---- Data ---- */
 
@@ -22,8 +23,8 @@ static inline void copy_bytes(struct oa_queue *queue, uintptr_t shift, struct oa
                       OA_FROM_DEVICE);
 }
 
-static void copy_range(struct oa_queue *queue, const struct oa_mapping *mapping,
-                       struct oa_range range, bool to_device)
+static inline void copy_around_pointers(struct oa_queue *queue, const struct oa_mapping *mapping,
+                                        struct oa_range range, bool to_device)
 {
     uintptr_t shift = oa_mapping_shift(mapping);
     for (uintptr_t pointer; mapping->attachments &&
@@ -34,13 +35,22 @@ static void copy_range(struct oa_queue *queue, const struct oa_mapping *mapping,
     copy_bytes(queue, shift, range, to_device);
 }
 
-static __attribute__((noinline)) void copy_strided(struct oa_queue *queue,
-                                                   const struct oa_mapping *mapping,
+/* ITEM is the first of those in the range. */
+static void copy_range(struct oa_queue *queue, const struct oa_use *use, const struct oa_item *item,
+                       struct oa_range range, bool to_device)
+{
+    OA_OBSERVED(queue, copy_around_pointers(queue, use->mapping, range, to_device),
+                to_device ? OA_SEND : OA_FETCH, queue->device, .host = range.begin,
+                .address = range.begin + item->shift, .size = oa_range_size(range),
+                .name = item->name, .is_new = use->is_new);
+}
+
+static __attribute__((noinline)) void copy_strided(struct oa_queue *queue, const struct oa_use *use,
                                                    const struct oa_item *item, bool to_device)
 {
     struct oa_runs runs = oa_runs_of(item);
     for (struct oa_range run; oa_runs_next(&runs, &run);)
-        copy_range(queue, mapping, run, to_device);
+        copy_range(queue, use, item, run, to_device);
 }
 
 /* Bytes below DONE, the end of the items before it, are copied once and count for those. */
@@ -58,16 +68,16 @@ static __attribute__((cold)) void tell_copy(const struct oa_construct *construct
         for (struct oa_range run; oa_runs_next(&runs, &run);)
             bytes += oa_range_size(run);
     }
-    if (bytes > 0)
-        oa_private_note_variable(construct->target->device.number, item->name,
-                                 to_device ? OA_VARIABLE_COPIED_TO : OA_VARIABLE_COPIED_FROM,
-                                 bytes);
+    if (bytes > 0 && oa_tells(OA_TELL_REPORT))
+        oa_note_traffic(construct->target->device.number, item->name,
+                        to_device ? OA_VARIABLE_COPIED_TO : OA_VARIABLE_COPIED_FROM, bytes);
 }
 
 void oa_transfer_items(struct oa_construct *construct, const struct oa_use *use, uint64_t wanted)
 {
     /* Items that touch, such as the elements that a mapper lists, make one copy. */
     struct oa_range pending = {0, 0};
+    const struct oa_item *first = NULL;
     bool to_device = wanted & OA_MAP_TO;
     for (uint32_t place = use->first; place < use->end; place++) {
         const struct oa_item *item = construct->sorted[place];
@@ -76,17 +86,18 @@ void oa_transfer_items(struct oa_construct *construct, const struct oa_use *use,
         if (oa_tells(OA_TELL_COPIES | OA_TELL_REPORT))
             tell_copy(construct, item, pending.end, to_device);
         if (OA_UNLIKELY(item->type & OA_MAP_STRIDED)) {
-            copy_strided(&construct->queue, use->mapping, item, to_device);
+            copy_strided(&construct->queue, use, item, to_device);
         } else if (item->begin <= pending.end) {
             pending.end = oa_max(pending.end, item->begin + item->size);
         } else {
-            if (pending.end != 0)
-                copy_range(&construct->queue, use->mapping, pending, to_device);
+            if (first)
+                copy_range(&construct->queue, use, first, pending, to_device);
             pending = oa_item_range(item);
+            first = item;
         }
     }
-    if (pending.end != 0)
-        copy_range(&construct->queue, use->mapping, pending, to_device);
+    if (first)
+        copy_range(&construct->queue, use, first, pending, to_device);
 }
 
 /* ---- Pointers ---- */
@@ -99,8 +110,11 @@ void oa_transfer_pointer(struct oa_construct *construct, struct oa_item *pointer
     if (oa_tells(OA_TELL_CHANGES))
         oa_construct_tell(construct, "attaches the pointer to", pointee,
                           ", which lies at 0x%" PRIxPTR, pointer->begin);
-    oa_queue_copy(&construct->queue, pointer->begin + shift, (uintptr_t)&pointer->device_value,
-                  sizeof(void *), OA_TO_DEVICE);
+    uintptr_t to = pointer->begin + shift, from = (uintptr_t)&pointer->device_value;
+    OA_OBSERVED(&construct->queue,
+                oa_queue_copy(&construct->queue, to, from, sizeof(void *), OA_TO_DEVICE), OA_SEND,
+                &construct->target->device, .host = from, .address = to, .size = sizeof(void *),
+                .name = pointer->name);
 }
 
 void oa_transfer_pointers(struct oa_construct *construct, const struct oa_use *use)

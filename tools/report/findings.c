@@ -8,7 +8,7 @@
 #include "values.h"
 #include "words.h"
 
-enum { MOST_OF_A_KIND = 10, MOST_PROBLEMS = 100, MANY_COPIES = 8 };
+enum { MOST_OF_A_KIND = 10, MOST_PROBLEMS = 100 };
 
 json_t *finding(const char *kind, const char *severity, json_t *title, json_t *detail,
                 json_t *advice)
@@ -72,27 +72,6 @@ json_t *finding_for_problem(json_t *problem)
 }
 
 /* ---- The rest ---- */
-
-static json_t *finding_for_copies(json_t *report, json_t *variable)
-{
-    int64_t to = count_of(variable, "copies_to"), from = count_of(variable, "copies_from");
-    int64_t bytes = sum(count_of(variable, "bytes_to"), count_of(variable, "bytes_from"));
-    int64_t processes = (int64_t)json_array_size(list_of(report, "processes"));
-    /* Copies without new mappings are updates, which the program asked for one by one. */
-    if (!has_text(variable, "name") || bytes < WORTH_A_REMARK ||
-        smaller(count_of(variable, "mappings"), larger(to, from)) < MANY_COPIES * processes)
-        return NULL;
-    return finding(
-        "copies", "warning",
-        json_sprintf("%s: %s was mapped %s, which copied %s", place_of(variable).text,
-                     text_of(variable, "name"), plural(count_of(variable, "mappings"), "time").text,
-                     size_in_words(bytes).text),
-        json_sprintf("It went to device %" PRId64 " %s, and came back %s.",
-                     count_of(variable, "device"), plural(to, "time").text,
-                     plural(from, "time").text),
-        json_string("If the host does not need it in between, keep it on the device with a 'target "
-                    "data' region around the loop."));
-}
 
 static json_t *finding_for_space(json_t *report, json_t *space)
 {
@@ -214,8 +193,10 @@ void add_findings(json_t *report)
     mark_heads(list_of(report, "sites"));
     json_object_set_new(report, "findings", json_array());
     collect(report, list_of(report, "problems"), finding_for_row, MOST_PROBLEMS);
+    collect(report, list_of(report, "remarks"), finding_for_wrong_map, MOST_PROBLEMS);
     add_findings_of_placement(report);
-    collect(report, list_of(report, "variables"), finding_for_copies, MOST_OF_A_KIND);
+    collect(report, list_of(report, "remarks"), finding_for_wasted_copy, MOST_OF_A_KIND);
+    collect(report, list_of(report, "variables"), finding_for_traffic, MOST_OF_A_KIND);
     add_finding_of_leaks(report);
     add_findings_of_unserved(report);
     collect(report, list_of(report, "allocators"), finding_for_untouched, MOST_OF_A_KIND);

@@ -25,4 +25,10 @@ void add_stack(json_t *text, const char *lead, json_t *stack);
 void add_findings_of_placement(json_t *report);
 void add_finding_of_leaks(json_t *report);
 
+/* Each gives NULL for a row that is in order. The last is for a saved run whose copies were only
+ * counted, and not compared. */
+json_t *finding_for_wrong_map(json_t *report, json_t *remark);
+json_t *finding_for_wasted_copy(json_t *report, json_t *remark);
+json_t *finding_for_traffic(json_t *report, json_t *variable);
+
 #endif

@@ -86,7 +86,12 @@ FIELDS(array, FIELD("name", TEXT, KEY), FIELD("file", TEXT, KEY), FIELD("size_by
 FIELDS(variable, FIELD("name", TEXT, KEY), FIELD("file", TEXT, KEY), FIELD("line", COUNT, KEY),
        FIELD("device", COUNT, KEY), FIELD("largest_bytes", COUNT, MOST),
        FIELD("mappings", COUNT, SUM), FIELD("copies_to", COUNT, SUM), FIELD("bytes_to", COUNT, SUM),
-       FIELD("copies_from", COUNT, SUM), FIELD("bytes_from", COUNT, SUM));
+       FIELD("copies_from", COUNT, SUM), FIELD("bytes_from", COUNT, SUM),
+       LATER("compared", FLAG, FIRST));
+
+FIELDS(remark, FIELD("kind", TEXT, KEY), FIELD("name", TEXT, KEY), FIELD("file", TEXT, KEY),
+       FIELD("line", COUNT, KEY), FIELD("device", COUNT, KEY), FIELD("count", COUNT, SUM),
+       FIELD("bytes", COUNT, SUM));
 
 FIELDS(problem, FIELD("kind", TEXT, KEY), FIELD("allocator", TEXT, KEY), FIELD("given", TEXT, KEY),
        NESTED("allocated_at", STACK, KEY, frame), NESTED("freed_at", STACK, KEY, frame),
@@ -96,8 +101,8 @@ FIELDS(problem, FIELD("kind", TEXT, KEY), FIELD("allocator", TEXT, KEY), FIELD("
 FIELDS(whole, NESTED("processes", ROWS, SUM, process), NESTED("problems", ROWS, SUM, problem),
        NESTED("allocators", ROWS, SUM, allocator), NESTED("sites", ROWS, SUM, site),
        FIELD("omitted_sites", COUNT, SUM), LATER_ROWS("static_arrays", array),
-       NESTED("variables", ROWS, SUM, variable), NESTED("nodes", ROWS, SUM, node),
-       NESTED("spaces", ROWS, SUM, space));
+       NESTED("variables", ROWS, SUM, variable), LATER_ROWS("remarks", remark),
+       NESTED("nodes", ROWS, SUM, node), NESTED("spaces", ROWS, SUM, space));
 
 /* ---- Checking ----
  *
@@ -341,6 +346,11 @@ static int64_t by_rank(json_t *row)
     return -count_of(row, "rank");
 }
 
+static int64_t by_bytes(json_t *row)
+{
+    return count_of(row, "bytes");
+}
+
 static int64_t by_traffic(json_t *row)
 {
     return sum(count_of(row, "bytes_to"), count_of(row, "bytes_from"));
@@ -366,6 +376,7 @@ json_t *merger_finish(struct merger *merger)
     sort_down(list_of(report, "static_arrays"), by_size);
     sort_down(sites, by_interest);
     sort_down(list_of(report, "variables"), by_traffic);
+    sort_down(list_of(report, "remarks"), by_bytes);
     sort_down(list_of(report, "nodes"), by_number);
     while (json_array_size(sites) > MOST_SITES) {
         json_array_remove(sites, json_array_size(sites) - 1);

@@ -10,7 +10,6 @@
 
 #include "allocator/predefined.h"
 #include "format.h"
-#include "observe/variables.h"
 #include "stacks.h"
 #include "values.h"
 #include "words.h"
@@ -226,27 +225,6 @@ static void cap_peaks(json_t *report)
 
 /* ---- The rest ---- */
 
-static json_t *variable_of(const struct oa_variable *variable)
-{
-    /* An expression holds no semicolon. */
-    char text[sizeof variable->text], *rest = text, *parts[4];
-    memcpy(text, variable->text, sizeof text);
-    for (size_t i = 0; i < OA_COUNT(parts); i++)
-        parts[i] = rest ? strsep(&rest, ";") : "";
-    bool is_known = strcmp(parts[1], "unknown") != 0;
-    json_t *row = json_pack("{so so}", "name", text_from(is_known ? parts[1] : ""), "file",
-                            text_from(strcmp(parts[2], "unknown") != 0 ? parts[2] : ""));
-    set_count(row, "line", larger(strtol(parts[3], NULL, 10), 0));
-    set_count(row, "device", larger(variable->device, 0));
-    set_count(row, "largest_bytes", variable->largest);
-    set_count(row, "mappings", variable->counts[OA_VARIABLE_MAPPED]);
-    set_count(row, "copies_to", variable->counts[OA_VARIABLE_COPIED_TO]);
-    set_count(row, "bytes_to", variable->bytes[OA_VARIABLE_COPIED_TO]);
-    set_count(row, "copies_from", variable->counts[OA_VARIABLE_COPIED_FROM]);
-    set_count(row, "bytes_from", variable->bytes[OA_VARIABLE_COPIED_FROM]);
-    return row;
-}
-
 static json_t *problem_of(const struct oa_snapshot *snapshot, json_t *names,
                           const struct oa_problem *problem)
 {
@@ -324,9 +302,7 @@ json_t *import_report(const struct oa_snapshot *snapshot, struct oa_complaint *c
     import_unserved(raw, snapshot, heat);
     free(heat);
     drop_unused(list_of(raw, "allocators"));
-    for (uint32_t i = 0; i < snapshot->variable_count; i++)
-        if (snapshot->variables[i].largest > 0)
-            json_array_append_new(list_of(raw, "variables"), variable_of(&snapshot->variables[i]));
+    import_variables(raw, snapshot);
     for (uint32_t i = 0; i < snapshot->problem_count; i++)
         json_array_append_new(list_of(raw, "problems"),
                               problem_of(snapshot, names, &snapshot->problems[i]));

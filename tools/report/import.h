@@ -25,4 +25,7 @@ const struct oa_topology *import_machine(json_t *report, const struct oa_snapsho
  * The process must still be there. */
 void import_unserved(json_t *report, const struct oa_snapshot *snapshot, const struct heat *heat);
 
+/* Adds the mapped variables and the remarks on directives. */
+void import_variables(json_t *report, const struct oa_snapshot *snapshot);
+
 #endif

@@ -2,6 +2,7 @@
 REPORT_SOURCES = \
 	tools/report/findings.c \
 	tools/report/findings.h \
+	tools/report/findings_of_maps.c \
 	tools/report/findings_of_sites.c \
 	tools/report/format.c \
 	tools/report/format.h \
@@ -36,6 +37,7 @@ tools_ompalloc_SOURCES += \
 	tools/report/heat.h \
 	tools/report/import.c \
 	tools/report/import.h \
+	tools/report/import_variables.c \
 	tools/report/leftovers.c \
 	tools/report/leftovers.h \
 	tools/report/machine.c \
