@@ -22,6 +22,7 @@ device_sources = \
 	devicertl/base/message.c \
 	devicertl/base/record.c \
 	devicertl/fortran/allocate.c \
+	devicertl/fortran/arrays.c \
 	devicertl/fortran/assign.c \
 	devicertl/fortran/derived.c \
 	devicertl/fortran/descriptor.c \

@@ -289,6 +289,11 @@ static void print_linker_flags(const struct choice *choice, const char *triple,
          */
         print_for_linker(choice, NULL, "-R", folders[i]);
     }
+    /* A kernel's STOP flushes the program's units with it. */
+    if (choice->is_fortran && choice->vendor != host) {
+        print_for_linker(choice, NULL, "--undefined=_FortranAFlush", "");
+        print_for_linker(choice, NULL, "--export-dynamic-symbol=_FortranAFlush", "");
+    }
     /* It must stay ahead of the OpenMP runtime, although no object may ask for its symbols. */
     const char *const ahead[] = {"--push-state", "--no-as-needed", "-lompalloc", "--pop-state"};
     for (size_t i = 0; i < OA_COUNT(ahead); i++)

@@ -1,4 +1,5 @@
 /* ALLOCATE, DEALLOCATE and MOVE_ALLOC, from the kernels' heap. ERRMSG= is left as it is. */
+#include "allocator/handles.h"
 #include "base/message.h"
 #include "base/numbers.h"
 #include "fortran/assign.h"
@@ -98,4 +99,11 @@ int _FortranAMoveAlloc(struct oa_array *to, struct oa_array *from, OA_UNUSED con
     __builtin_memcpy(to, from, oa_array_descriptor_size(from));
     from->base = NULL;
     return 0;
+}
+
+/* omp_lib passes the arguments of this routine by reference. */
+oa_allocator omp_init_allocator_(const oa_space *space, const int *trait_count,
+                                 const struct oa_trait *traits)
+{
+    return oa_device_handle_create(*space, *trait_count, traits);
 }

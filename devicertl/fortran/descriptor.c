@@ -91,6 +91,17 @@ int64_t _FortranASize(const struct oa_array *array, OA_SOURCE)
     return oa_array_count(array);
 }
 
+int64_t _FortranASizeDim(const struct oa_array *array, int dimension, OA_SOURCE)
+{
+    return array->dimensions[dimension - 1].extent;
+}
+
+int64_t _FortranALboundDim(const struct oa_array *array, int dimension, OA_SOURCE)
+{
+    struct oa_dimension wanted = array->dimensions[dimension - 1];
+    return wanted.extent > 0 ? wanted.lower : 1;
+}
+
 bool _FortranAPointerIsAssociatedWith(const struct oa_array *pointer, const struct oa_array *target)
 {
     if (!target)

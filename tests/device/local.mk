@@ -1,5 +1,5 @@
 EXTRA_DIST += tests/device/archive tests/device/kernels tests/device/models \
-	tests/device/fortran tests/device/library tests/device/simulated.sh \
+	tests/device/cmake tests/device/fortran tests/device/library tests/device/simulated.sh \
 	tests/device/packages.txt tests/device/programs tests/device/suite tests/device/suites.sh \
 	bench/device examples/device
 

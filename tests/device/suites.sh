@@ -10,7 +10,9 @@ if [[ $cflags != *-fsanitize* ]]; then
         suite fortran-nvidia "$tests/device/fortran/suite" sm_90
         suite fortran-amd "$tests/device/fortran/suite" gfx90a
         suite fortran-host "$tests/device/fortran/suite" host
+        suite device-cmake "$tests/device/cmake/suite"
     fi
     suite device-archive "$tests/device/archive"
     suite device-models "$tests/device/models/suite"
+    suite device-names "$tests/device/library/names"
 fi

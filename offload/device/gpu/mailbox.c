@@ -2,6 +2,7 @@
  * reached with the compiler's atomic built-ins. A wild store in a kernel may have changed any. */
 #include "offload/device/gpu/mailbox.h"
 
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -87,11 +88,15 @@ static void empty_ring(const struct oa_mailbox *mailbox)
 }
 
 /* A kernel has run STOP or exit. The trap has left the GPU unusable, and exit handlers would use
- * it.
+ * it, so the program's files are flushed here. `ompalloc flags --fortran` exports flang's routine.
  */
 static _Noreturn void end_program(const struct oa_mailbox *mailbox, uint64_t first)
 {
     const uint64_t *words = mailbox->shared->stop + 1;
+    enum { ALL_UNITS = -1 };
+    void (*flush_fortran)(int unit) = (void (*)(int))dlsym(RTLD_DEFAULT, "_FortranAFlush");
+    if (flush_fortran)
+        flush_fortran(ALL_UNITS);
     (void)fflush(NULL);
     if ((uint32_t)first > 2 && words[1] != 0)
         print_record(mailbox, first - 1, words + 1);

@@ -39,6 +39,7 @@ program data
   call sections()
   call module_variables()
   call mappers()
+  call allocators()
 contains
   subroutine allocatables()
     integer, allocatable :: a(:), one
@@ -135,5 +136,24 @@ contains
     end do
     !$omp end target
     call require(sum(m%y) == 60 + 465, 60)
+  end subroutine
+
+  subroutine allocators()
+    use iso_c_binding, only: c_intptr_t, c_ptr, c_size_t
+    integer(omp_allocator_handle_kind) :: handle
+    integer(c_intptr_t) :: address
+    type(omp_alloctrait) :: traits(1)
+    traits(1) = omp_alloctrait(omp_atk_alignment, 4096)
+    !$omp target map(from: address)
+    block
+      type(c_ptr) :: memory
+      handle = omp_init_allocator(omp_default_mem_space, 1, traits)
+      memory = omp_alloc(10_c_size_t, handle)
+      address = transfer(memory, address)
+      call omp_free(memory, handle)
+      call omp_destroy_allocator(handle)
+    end block
+    !$omp end target
+    call require(address /= 0 .and. mod(address, 4096) == 0, 70)
   end subroutine
 end program

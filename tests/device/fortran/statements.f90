@@ -67,22 +67,49 @@ contains
     text = trim(more(3)%name) // 'such'
     r(6:7) = [len(text) + merge(100, 0, text == 'nonesuch  '), index(text, 'n', back=.true.)]
   end subroutine
+
+  subroutine matrices(r, which)
+    real(8) :: r(:)
+    integer :: which, i
+    real(8) :: a(2, 3), b(3, 2), c(2, 2), s(2, 2, 3)
+    real :: v(3)
+    !$omp declare target
+    do i = 1, 3
+      a(:, i) = [i, i * i + which]
+      v(i) = 4 - i
+    end do
+    b = transpose(a)
+    b(3, 1) = -1
+    c = matmul(a, b)
+    s = spread(a, which, 2)
+    r(1:2) = matmul(a, v) + c(:, 1)
+    r(3:4) = matmul(v, b) + c(:, 2)
+    r(5:6) = [s(1, 2, 3) + 100 * s(2, 1, 2), real(size(b(2:, :), which - 1), 8)]
+    r(7) = sum(transfer(v(3:1:-2), [0]) / 1024)
+    r(8) = transfer(transfer(a(2, 3), [0]), 0d0)
+  end subroutine
 end module
 
 program statements
   use work
   implicit none
   integer, parameter :: n = 8
-  real(8) :: host(n, 5), device(n, 5)
+  real(8) :: host(n, 6), device(n, 6)
   character(16) :: word
   integer :: which
   call get_command_argument(1, word)
   which = findloc([character(16) :: 'print', 'stop', 'error-stop'], word, 1)
+  if (which > 1) then
+    open(10, file=trim(word) // '.txt')
+    write(10, '(a)') 'written before the region'
+  end if
   call arrays(host, n)
   call objects(host(:, 5))
+  call matrices(host(:, 6), 2)
   !$omp target map(from: device)
   call arrays(device, n)
   call objects(device(:, 5))
+  call matrices(device(:, 6), 2)
   if (which == 1) print *, '100% of', n, 'are', .true., [1_8, 2_8]
   if (which == 2) stop 7
   if (which == 3) error stop 'no convergence'

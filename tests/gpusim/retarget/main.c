@@ -111,7 +111,8 @@ int main(int count, char **arguments)
     add_constructor_kernels(&program);
     delete_global(&program, "llvm.used");
     delete_global(&program, "llvm.compiler.used");
-    run_passes(&program, "expand-variadics", NULL);
+    /* A link at -O0 keeps whole libraries, with instructions that no kernel reaches. */
+    run_passes(&program, "globaldce,expand-variadics", NULL);
 
     uint64_t shared_bytes = place_shared_variables(&program);
     struct values globals = describe_globals(&program);
