@@ -280,7 +280,9 @@ static void drop_unused(json_t *allocators)
 {
     for (size_t i = json_array_size(allocators); i-- > 0;) {
         json_t *row = json_array_get(allocators, i);
-        if (count_of(row, "peak_bytes") == 0 && json_array_size(list_of(row, "fallbacks")) == 0)
+        bool is_used =
+            count_of(row, "allocations") + count_of(row, "frees") + count_of(row, "live_bytes") > 0;
+        if (!is_used && json_array_size(list_of(row, "fallbacks")) == 0)
             json_array_remove(allocators, i);
     }
 }
