@@ -24,6 +24,8 @@ offload_libomptarget_la_SOURCES = \
 	offload/abi/choice.h \
 	offload/abi/copies.c \
 	offload/abi/directives.c \
+	offload/abi/flang_names.c \
+	offload/abi/flang_names.h \
 	offload/abi/foreign.c \
 	offload/abi/foreign.h \
 	offload/abi/interop.c \

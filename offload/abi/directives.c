@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "offload/abi/choice.h"
+#include "offload/abi/flang_names.h"
 #include "offload/abi/foreign.h"
 #include "offload/abi/nowait.h"
 #include "offload/map/region.h"
@@ -10,6 +11,21 @@
 #include "offload/observe/observe.h"
 
 /* ---- Regions ---- */
+
+static __attribute__((noinline)) void
+run_observed_region(struct oa_target *target, const struct oa_location *location,
+                    const void *marker, struct oa_region_arguments region, const void *caller)
+{
+    struct oa_naming naming = oa_naming_of(
+        location, marker,
+        &(struct oa_clauses){region.count, .types = region.types, .names = region.names});
+    struct oa_directive directive = {OA_REGION, region.flags & OA_REGION_NOWAIT, &target->device,
+                                     naming.location, .caller = caller};
+    region.names = naming.names;
+    oa_observe_directive(&directive);
+    oa_region_run(target, naming.location, marker, &region);
+    oa_observe_directive_end(&directive);
+}
 
 /* Any result but zero makes the caller run the region on the host. */
 OA_PUBLIC int __tgt_target_kernel(const struct oa_location *location, int64_t device, int32_t teams,
@@ -25,15 +41,10 @@ OA_PUBLIC int __tgt_target_kernel(const struct oa_location *location, int64_t de
                  ", and not of version %d, which clang 22 writes",
                  oa_show_location(location).text, region->version, OA_REGION_VERSION);
     bool nowait = region->flags & OA_REGION_NOWAIT;
-    if (oa_is_observed()) {
-        struct oa_directive directive = {OA_REGION, nowait, &target->device, location,
-                                         .caller = OA_CALLER};
-        oa_observe_directive(&directive);
+    if (oa_is_observed())
+        run_observed_region(target, location, marker, *region, OA_CALLER);
+    else if (!nowait || !target->device.gpu || !oa_nowait_run(target, location, marker, region))
         oa_region_run(target, location, marker, region);
-        oa_observe_directive_end(&directive);
-    } else if (!nowait || !target->device.gpu || !oa_nowait_run(target, location, marker, region)) {
-        oa_region_run(target, location, marker, region);
-    }
     return 0;
 }
 
@@ -58,25 +69,31 @@ static inline void map(enum oa_phase phase, struct oa_target *target,
     oa_construct_close(&construct);
 }
 
+static __attribute__((noinline)) void map_observed(enum oa_phase phase, struct oa_target *target,
+                                                   const struct oa_location *location,
+                                                   struct oa_clauses clauses, bool nowait,
+                                                   const void *caller)
+{
+    static const enum oa_directive_kind kinds[] = {
+        [OA_ENTER] = OA_ENTER_DATA, [OA_EXIT] = OA_EXIT_DATA, [OA_UPDATE] = OA_UPDATE_DATA};
+    struct oa_naming naming = oa_naming_of(location, NULL, &clauses);
+    struct oa_directive directive = {kinds[phase], nowait, &target->device, naming.location,
+                                     .caller = caller};
+    clauses.names = naming.names;
+    oa_observe_directive(&directive);
+    map(phase, target, naming.location, &clauses);
+    oa_observe_directive_end(&directive);
+}
+
 OA_INLINE void run_data_directive(enum oa_phase phase, const struct oa_location *location,
                                   int64_t device, const struct oa_clauses *clauses, bool nowait,
                                   const void *caller)
 {
-    static const enum oa_directive_kind kinds[] = {
-        [OA_ENTER] = OA_ENTER_DATA, [OA_EXIT] = OA_EXIT_DATA, [OA_UPDATE] = OA_UPDATE_DATA};
     struct oa_target *target = oa_choose_target(location, device);
-    if (!target)
-        return;
-    struct oa_directive directive;
-    bool is_observed = oa_is_observed();
-    if (is_observed) {
-        directive = (struct oa_directive){kinds[phase], nowait, &target->device, location,
-                                          .caller = caller};
-        oa_observe_directive(&directive);
-    }
-    map(phase, target, location, clauses);
-    if (is_observed)
-        oa_observe_directive_end(&directive);
+    if (target && oa_is_observed())
+        map_observed(phase, target, location, *clauses, nowait, caller);
+    else if (target)
+        map(phase, target, location, clauses);
 }
 
 #define CLAUSE_PARAMETERS                                                                          \

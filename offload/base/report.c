@@ -18,20 +18,28 @@ static void split(const char *string, struct oa_text fields[static FIELDS])
     }
 }
 
-static bool is_fortran_file(struct oa_text text)
+/* clang writes ";variable;file;line", and flang ";file;variable;line". */
+static bool are_flangs(const struct oa_text fields[static FIELDS])
 {
-    const char *dot = text.length > 0 ? memrchr(text.start, '.', text.length) : NULL;
-    return dot && (dot[1] == 'f' || dot[1] == 'F');
+    const char *dot = fields[1].length > 0 ? memrchr(fields[1].start, '.', fields[1].length) : NULL;
+    return dot && (dot[1] == 'f' || dot[1] == 'F') &&
+           (fields[2].length == 0 || !memchr(fields[2].start, '.', fields[2].length));
 }
 
-/* clang writes ";variable;file;line", and flang ";file;variable;line". */
+bool oa_name_is_flangs(const char *name)
+{
+    struct oa_text fields[FIELDS];
+    split(name, fields);
+    return are_flangs(fields);
+}
+
 struct oa_source oa_source_of_name(const char *name)
 {
     struct oa_text fields[FIELDS];
     split(name, fields);
     if (fields[0].length > 0)
         return (struct oa_source){fields[0], fields[2], fields[3]};
-    if (is_fortran_file(fields[1]) && !memchr(fields[2].start, '.', fields[2].length))
+    if (are_flangs(fields))
         return (struct oa_source){fields[2], fields[1], fields[3]};
     return (struct oa_source){fields[1], fields[2], fields[3]};
 }

@@ -17,6 +17,8 @@ struct oa_source {
 
 /* NAME is a map clause's, a bare symbol, or NULL. */
 struct oa_source oa_source_of_name(const char *name);
+bool oa_name_is_flangs(const char *name);
+
 struct oa_source oa_source_of_location(const struct oa_location *location);
 
 /* Such as "solver.c:30". LOCATION may be NULL. */

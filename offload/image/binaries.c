@@ -264,3 +264,17 @@ void *oa_target_kernel(struct oa_target *target, const void *region)
     pthread_mutex_unlock(&lock);
     return kernel;
 }
+
+const char *oa_binaries_kernel_name(const void *marker)
+{
+    const char *name = NULL;
+    pthread_mutex_lock(&lock);
+    OA_LIST_EACH (link, &records) {
+        const struct oa_binary *binary = OA_ITEM(link, struct record, link)->binary;
+        for (const struct oa_symbol *symbol = binary->symbols; symbol < binary->symbols_end;
+             symbol++)
+            name = symbol->host == marker ? symbol->name : name;
+    }
+    pthread_mutex_unlock(&lock);
+    return name;
+}

@@ -7,6 +7,9 @@
 void oa_binaries_add(const struct oa_binary *binary);
 void oa_binaries_remove(const struct oa_binary *binary);
 
+/* The name of the region whose marker is at this address, or NULL. It lies in the binary. */
+const char *oa_binaries_kernel_name(const void *marker);
+
 /* Changes whenever a binary comes or goes. */
 extern OA_HIDDEN _Atomic uint64_t oa_binaries_edition;
 
