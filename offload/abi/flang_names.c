@@ -82,14 +82,14 @@ static void name_items(const char **names, const struct oa_clauses *clauses)
         if (source.variable.length > 0 || source.file.length == 0)
             names[i] = lasting_text("%s", clauses->names[i] ? clauses->names[i] : "");
         else if (known)
-            names[i] = lasting_text(";%s;%.*s;%s", known, (int)source.file.length,
-                                    source.file.start, source.line.start);
+            names[i] = lasting_text(";%s;%.*s;%.*s", known, (int)source.file.length,
+                                    source.file.start, OA_TEXT_SHOWN(source.line));
         else if (has_member)
             names[i] = names[i + 1];
         else
-            names[i] =
-                lasting_text(";the variable of line %.*s;%.*s;%s", OA_TEXT_SHOWN(source.line),
-                             (int)source.file.length, source.file.start, source.line.start);
+            names[i] = lasting_text(";the variable of line %.*s;%.*s;%.*s",
+                                    OA_TEXT_SHOWN(source.line), (int)source.file.length,
+                                    source.file.start, OA_TEXT_SHOWN(source.line));
     }
 }
 
@@ -106,10 +106,14 @@ static long line_of(const struct oa_location *location, const void *marker)
     return line;
 }
 
-/* The file is taken to be that of the first variable's declaration. */
+/* The file is taken to be that of a variable's declaration, not an included one if possible. */
 static struct directive *describe(const struct oa_clauses *clauses, long line)
 {
-    struct oa_text file = oa_source_of_name(clauses->names[0]).file;
+    uint32_t chosen = clauses->count - 1;
+    while (chosen > 0 &&
+           !(oa_name_is_flangs(clauses->names[chosen]) && *clauses->names[chosen] == ';'))
+        chosen--;
+    struct oa_text file = oa_source_of_name(clauses->names[chosen]).file;
     struct directive *directive =
         oa_records_require(NULL, sizeof *directive + clauses->count * sizeof *directive->names);
     directive->location = (struct oa_location){

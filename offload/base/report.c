@@ -26,17 +26,32 @@ static bool are_flangs(const struct oa_text fields[static FIELDS])
            (fields[2].length == 0 || !memchr(fields[2].start, '.', fields[2].length));
 }
 
+/* For a variable of an included file, flang writes only places, the declaration's first:
+ * loc(fused<...>["FILE":LINE:COLUMN, ...]). The file is empty for any other name. */
+static struct oa_source source_in_include(const char *name)
+{
+    const char *open = name && strncmp(name, "loc(", 4) == 0 ? strchr(name, '"') : NULL;
+    const char *close = open ? strstr(open + 1, "\":") : NULL;
+    if (!close)
+        return (struct oa_source){0};
+    return (struct oa_source){{name, 0},
+                              {open + 1, (size_t)(close - open - 1)},
+                              {close + 2, strspn(close + 2, "0123456789")}};
+}
+
 bool oa_name_is_flangs(const char *name)
 {
     struct oa_text fields[FIELDS];
     split(name, fields);
-    return are_flangs(fields);
+    return are_flangs(fields) || source_in_include(name).file.length > 0;
 }
 
 struct oa_source oa_source_of_name(const char *name)
 {
     struct oa_text fields[FIELDS];
     split(name, fields);
+    if (source_in_include(name).file.length > 0)
+        return source_in_include(name);
     if (fields[0].length > 0)
         return (struct oa_source){fields[0], fields[2], fields[3]};
     if (are_flangs(fields))

@@ -20,6 +20,9 @@ static struct oa_index living;
 static struct oa_shadow *ended[MOST_ENDED];
 static size_t ended_count;
 
+/* The living ones again, but for private copies, by their device and the host's addresses. */
+static struct oa_index by_host[OA_MAX_DEVICES];
+
 static const struct oa_location *latest_region;
 
 static size_t size_of(const struct oa_shadow *shadow)
@@ -202,6 +205,11 @@ static struct oa_shadow *create(struct oa_shadow like)
     for (struct oa_shadow *old;
          (old = oa_index_next(&living, like.block.begin, &other)) && other.begin < like.block.end;)
         oa_shadow_destroy(old);
+    struct oa_index *of_device = &by_host[like.device->number];
+    for (struct oa_shadow *old; like.follows_host &&
+                                (old = oa_index_next(of_device, like.host.begin, &other)) &&
+                                other.begin < like.host.end;)
+        oa_shadow_destroy(old);
     size_t size = oa_round_up(size_of(&like), WORD);
     struct oa_shadow *shadow = oa_calloc(1, sizeof *shadow + 3 * size, oa_records);
     if (!shadow)
@@ -211,6 +219,8 @@ static struct oa_shadow *create(struct oa_shadow like)
     shadow->on_device = shadow->on_host + size;
     shadow->marks = shadow->on_device + size;
     oa_index_require(&living, shadow->block, shadow);
+    if (shadow->follows_host)
+        oa_index_require(of_device, shadow->host, shadow);
     oa_list_append(&oa_shadows, &shadow->link);
     return shadow;
 }
@@ -278,6 +288,15 @@ void oa_shadow_create_global(const struct oa_device *device, struct oa_range hos
     }
 }
 
+static void unlist(const struct oa_shadow *shadow)
+{
+    struct oa_index *of_device = &by_host[shadow->device->number];
+    struct oa_range unused;
+    oa_index_remove(&living, shadow->block);
+    if (oa_index_next(of_device, shadow->host.begin, &unused) == shadow)
+        oa_index_remove(of_device, shadow->host);
+}
+
 void oa_shadow_destroy(struct oa_shadow *shadow)
 {
     if (shadow->has_ended) {
@@ -287,7 +306,7 @@ void oa_shadow_destroy(struct oa_shadow *shadow)
                 ended[kept++] = ended[i];
         ended_count = kept;
     } else {
-        oa_index_remove(&living, shadow->block);
+        unlist(shadow);
     }
     oa_list_remove(&shadow->link);
     oa_free(shadow);
@@ -308,7 +327,7 @@ void oa_shadow_end(uintptr_t address, const struct oa_location *location)
     }
     if (ended_count == MOST_ENDED)
         oa_shadow_destroy(ended[0]);
-    oa_index_remove(&living, shadow->block);
+    unlist(shadow);
     shadow->has_ended = true;
     shadow->ended_at = location;
     ended[ended_count++] = shadow;
@@ -374,6 +393,24 @@ static void inherit(struct oa_shadow *shadow, struct oa_range sent, const struct
     shadow->lost_at = earlier->ended_at;
 }
 
+/* One array of the host's often serves several devices in turn. What it has exchanged with one of
+ * them therefore does not put the others' copies out of date, nor is it outdated by theirs. */
+static void excuse_other_devices(const struct oa_device *device, struct oa_range host)
+{
+    for (int number = 0; number < OA_MAX_DEVICES; number++) {
+        struct oa_range found = {host.begin, host.begin};
+        for (struct oa_shadow *other;
+             number != device->number && by_host[number].count > 0 &&
+             (other = oa_index_next(&by_host[number], found.end, &found)) &&
+             found.begin < host.end;) {
+            struct oa_range offsets = {oa_max(host.begin, found.begin) - found.begin,
+                                       oa_min(host.end, found.end) - found.begin};
+            oa_shadow_clear(other, offsets, OA_HOST_IS_NEWER | OA_DEVICE_IS_NEWER);
+            look_at(other, offsets.begin, oa_range_size(offsets));
+        }
+    }
+}
+
 void oa_shadow_note_copy(const struct oa_operation *copy, const struct oa_location *location)
 {
     struct oa_shadow *shadow = oa_shadow_at(copy->address);
@@ -386,6 +423,8 @@ void oa_shadow_note_copy(const struct oa_operation *copy, const struct oa_locati
     if (!sends && shadow->may_hold_poison)
         mark_poison(shadow, offsets, location);
     look_at(shadow, offsets.begin, copy->size);
+    if (shadow->follows_host)
+        excuse_other_devices(shadow->device, host);
     shadow->was_sent |= sends;
     shadow->was_fetched |= !sends;
     for (size_t i = ended_count; shadow->follows_host && i-- > 0;) {

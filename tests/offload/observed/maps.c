@@ -277,6 +277,22 @@ static void memory_that_a_region_allocates(void)
     }
 }
 
+static void one_array_serves_two_devices(void)
+{
+    for (int device = 0; device < 2; device++) {
+        field[0] = device + 10;
+#pragma omp target enter data map(to : field[0 : N]) device(device)
+    }
+    for (int device = 0; device < 2; device++) {
+#pragma omp target device(device)
+        field[0] *= 3;
+    }
+    for (int device = 0; device < 2; device++) {
+#pragma omp target exit data map(from : field[0 : N]) device(device)
+        sink = field[0];
+    }
+}
+
 static void output_partly_written_and_read(void)
 {
     double *output = calloc(N, sizeof *output);
@@ -362,6 +378,7 @@ int main(int count, char **arguments)
         ROW(each_side_keeps_to_its_half),
         ROW(pointer_only_compared),
         ROW(deep_copy),
+        ROW(one_array_serves_two_devices),
         ROW(memory_that_a_region_allocates),
         ROW(pointer_attached_by_hand),
         ROW(device_memory_by_its_address),
