@@ -180,6 +180,7 @@ offload_libomptarget_la_SOURCES += \
 	offload/device/cuda/context.h \
 	offload/device/cuda/device.c \
 	offload/device/cuda/module.c \
+	offload/device/cuda/stack.c \
 	offload/device/cuda/stream.c
 else
 offload_libomptarget_la_SOURCES += offload/device/cuda/absent.c

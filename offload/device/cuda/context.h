@@ -7,7 +7,8 @@
 
 /* clang-format off */
 #define OA_CUDA_OFFLOAD_CALLS(each)                                                                \
-    each(cuCtxSetLimit) each(cuCtxEnablePeerAccess) each(cuDeviceCanAccessPeer)                    \
+    each(cuCtxGetLimit) each(cuCtxSetLimit) each(cuCtxEnablePeerAccess)                            \
+    each(cuDeviceCanAccessPeer)                                                                    \
     each(cuModuleLoadData) each(cuModuleUnload) each(cuModuleGetGlobal) each(cuModuleGetFunction)  \
     each(cuFuncGetAttribute) each(cuFuncSetAttribute) each(cuLaunchKernel)                         \
     each(cuMemcpyPeerAsync) each(cuMemsetD32Async) each(cuPointerGetAttributes) each(cuStreamQuery)
@@ -43,6 +44,10 @@ static inline oa_status oa_cuda_conclude(const struct oa_cuda_context *context, 
     oa_cuda_leave(context->gpu);
     return oa_cuda_check(context->gpu->calls, call, (CUresult)result, complaint);
 }
+
+/* Raises the context's limit if a kernel of the image needs that, and the user has set none. */
+void oa_cuda_make_room_for_stacks(const struct oa_cuda_context *context, const void *bytes,
+                                  size_t size);
 
 oa_status oa_cuda_load(void *context, const void *bytes, size_t size, void **result,
                        struct oa_complaint *complaint);

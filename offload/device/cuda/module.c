@@ -10,10 +10,10 @@ struct module {
 oa_status oa_cuda_load(void *context, const void *bytes, size_t size, void **result,
                        struct oa_complaint *complaint)
 {
-    (void)size;
     struct module module = {.context = context};
     OA_TRY(
         OA_IN_CONTEXT(module.context, OA_OURS, complaint, cuModuleLoadData, &module.handle, bytes));
+    oa_cuda_make_room_for_stacks(module.context, bytes, size);
     *result = memcpy(oa_records_require(NULL, sizeof module), &module, sizeof module);
     return OA_OK;
 }

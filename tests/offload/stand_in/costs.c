@@ -233,6 +233,15 @@ int depth_of(int levels)
     return levels > 0 ? depth_of(levels - 1) / 2 + depth_of(levels - 2) + 1 : 0;
 }
 
+/* CUDA's own 1 KiB would not hold the frames of the runtime and a region without optimisation. */
+CASE(a_kernel_that_may_recurse_has_room_by_default)
+{
+    int depth = 3;
+#pragma omp target map(depth)
+    depth = depth_of(depth);
+    CHECK(depth == depth_of(3) && driver()->latest_launch().stack_bytes >= 4 * KIB);
+}
+
 CASE(the_stack_size_is_passed_on, .variable = "LIBOMPTARGET_STACK_SIZE=40k")
 {
     int depth = 3;
