@@ -3,10 +3,6 @@ pkginclude_HEADERS = include/ompalloc/gpu.h include/ompalloc/omp_handles.h
 noinst_HEADERS = include/ompalloc/descriptor.h include/ompalloc/trait_check.h
 pkgconfig_DATA = liballoc/ompalloc.pc
 
-# Other fragments add what `make gpu-bundle` packs.
-GPU_BUNDLE_TESTS =
-GPU_BUNDLE_BENCHMARKS =
-
 CORE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/liballoc $(HWLOC_CFLAGS) $(CUDA_CPPFLAGS)
 CORE_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
 

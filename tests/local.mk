@@ -4,7 +4,6 @@ include tests/unit/local.mk
 endif
 include tests/stand_in/local.mk
 include tests/gpu/local.mk
-include tests/offload/local.mk
 include tests/device/local.mk
 include tests/report/local.mk
 include tests/adoption/local.mk

@@ -125,7 +125,8 @@ static void time_all(void **blocks, int threads)
         printf("%4u to %-4u %10.1f", rows[i].least, rows[i].most, own);
         if (has_cuda) {
             double theirs = time_pair(CUDA, blocks, threads, rows[i]);
-            printf(" %12.1f %8.1f", theirs, theirs / own);
+            printf(" %12.1f %8.1f  %s", theirs, theirs / own,
+                   theirs >= 50 * own ? "met" : "MISSED");
         }
         putchar('\n');
     }

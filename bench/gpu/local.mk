@@ -1,6 +1,5 @@
 if WITH_CUDA
 check_PROGRAMS += bench/gpu-memory-bench
-GPU_BUNDLE_BENCHMARKS += bench/gpu-memory-bench
 
 bench_gpu_memory_bench_SOURCES = \
 	bench/driver/measure.c bench/driver/table.c \

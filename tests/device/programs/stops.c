@@ -6,10 +6,10 @@
 #include <string.h>
 
 enum { THREADS = 128 };
-enum { PRINT, ONE_LOCK, CROSSED_LOCKS, STACK, ABORT_FB, ASSERTION };
+enum { PRINT, ONE_LOCK, CROSSED_LOCKS, STACK, ABORT_FB, STRAY, ASSERTION };
 
-static const char *const names[] = {"print", "one-lock", "crossed-locks",
-                                    "stack", "abort-fb", "assertion"};
+static const char *const names[] = {"print",    "one-lock", "crossed-locks", "stack",
+                                    "abort-fb", "stray",    "assertion"};
 
 #pragma omp begin declare target
 static omp_lock_t locks[4];
@@ -72,6 +72,8 @@ int main(int argc, char **argv)
             hold_a_large_frame();
         } else if (which == ABORT_FB) {
             escaped = omp_alloc(64, pool);
+        } else if (which == STRAY) {
+            *(volatile int *)(4096L * argc) = own;
         } else {
             assert(own != 77);
         }

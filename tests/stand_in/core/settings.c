@@ -96,6 +96,7 @@ void read_settings(void)
     settings.devices = (int)number_of("DEVICES", 1, MAX_DEVICES);
     settings.warp = (int)number_of("WARP", vendor.warp, 64);
     settings.multiprocessors = (int)number_of("MULTIPROCESSORS", 2, 1024);
+    settings.version = (int)number_of("VERSION", 0, INT32_MAX);
     settings.memory = number_of("MEMORY", 32 * GIB, 1024 * GIB);
     settings.host_memory = number_of("HOST_MEMORY", 64 * GIB, 1024 * GIB);
     settings.alignment = number_of("ALIGNMENT", vendor.alignment, GIB);

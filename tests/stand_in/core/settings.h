@@ -23,7 +23,7 @@ extern const struct vendor {
 } vendor;
 
 extern struct settings {
-    int devices, warp, multiprocessors;
+    int devices, warp, multiprocessors, version;
     char architectures[MAX_DEVICES][NAME_SIZE];
     size_t memory, host_memory, alignment;
     long polls;

@@ -57,7 +57,7 @@ CUresult cuDriverGetVersion(int *driverVersion)
 {
     FALLIBLE_CALL();
     REQUIRE_VALUE(driverVersion);
-    *driverVersion = CUDA_VERSION;
+    *driverVersion = settings.version ? settings.version : CUDA_VERSION;
     return CUDA_SUCCESS;
 }
 
