@@ -123,7 +123,7 @@ static void never_sent_to_a_task(void)
 {
     double seen[4];
     for (int i = 0; i < 4; i++) {
-#pragma omp target nowait map(alloc : field[0 : N]) map(from : seen[i : 1]) /* never_sent_to_a_task: region reads field.*never written */
+#pragma omp target nowait depend(inout : sink) map(alloc : field[0 : N]) map(from : seen[i : 1]) /* never_sent_to_a_task: region reads field.*never written */
         seen[i] = field[i] > 0;
     }
 #pragma omp taskwait
