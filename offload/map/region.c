@@ -33,8 +33,9 @@ OA_INLINE void launch(struct oa_construct *construct, void *kernel,
                 count == 1 ? "" : "s");
     struct oa_launch call = {kernel, arguments, count, region};
     OA_OBSERVED(&construct->queue, device->operations->launch(&construct->queue, &call), OA_LAUNCH,
-                device, .launch = &call,
-                .shares_memory = atomic_load_explicit(&oa_shares_memory, memory_order_relaxed));
+                device,
+                .shares_memory = atomic_load_explicit(&oa_shares_memory, memory_order_relaxed),
+                .launch = &call);
     if (arguments != few)
         oa_free(arguments);
 }

@@ -35,8 +35,8 @@ static inline void remove_mapping(const struct oa_construct *construct, struct o
 {
     OA_OBSERVED(NULL, oa_mapping_remove(construct->target->table, mapping), OA_RELEASE,
                 &construct->target->device, .host = mapping->host.begin, .address = mapping->device,
-                .size = oa_range_size(mapping->host),
-                .name = atomic_load_explicit(&mapping->name, memory_order_relaxed));
+                .name = atomic_load_explicit(&mapping->name, memory_order_relaxed),
+                .size = oa_range_size(mapping->host));
 }
 
 /* Lets go of every mapping that is still locked, once its copies are done. */
