@@ -14,7 +14,8 @@
 #include "sizes.h"
 #include "yardstick.h"
 
-enum { OURS, THEIRS, CONTENDERS, MOST_SAMPLES = 31 };
+enum { OURS, THEIRS, CONTENDERS };
+enum { MOST_SAMPLES = 31 };
 
 static const double most_latency = 1.1, least_bandwidth = 0.97;
 

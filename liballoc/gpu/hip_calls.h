@@ -15,6 +15,7 @@ enum {
 struct ihipStream_t;
 struct ihipEvent_t;
 
+// NOLINTBEGIN(readability-redundant-declaration): that is how they are compared
 const char *hipGetErrorString(unsigned error);
 unsigned hipGetLastError(void);
 unsigned hipPeekAtLastError(void);
@@ -27,6 +28,7 @@ unsigned hipEventDestroy(struct ihipEvent_t *event);
 unsigned hipEventRecord(struct ihipEvent_t *event, struct ihipStream_t *stream);
 unsigned hipEventQuery(struct ihipEvent_t *event);
 unsigned hipEventSynchronize(struct ihipEvent_t *event);
+// NOLINTEND(readability-redundant-declaration)
 
 /* clang-format off */
 #define OA_HIP_CALLS(each)                                                                         \

@@ -34,6 +34,10 @@ static struct stream {
     size_t tail;
 } streams[MOST_STREAMS] = {{.is_live = true}};
 
+struct ihipEvent_t {
+    size_t step; /* that it waits for */
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static size_t step_count = 1;
 static long countdown, event_count;
@@ -173,30 +177,29 @@ hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned fla
 {
     CALL();
     require(flags == 0, "hipStreamWaitEvent takes no flags");
-    enqueue(stream_of(stream), (struct step){.after[1] = *(size_t *)event});
+    enqueue(stream_of(stream), (struct step){.after[1] = event->step});
     return leave(hipSuccess);
 }
 
 /* The tests' only callback is a pause, which is not needed here. */
-hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback, void *argument,
+hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback, void *userData,
                                 unsigned flags)
 {
-    (void)stream, (void)callback, (void)argument, (void)flags;
+    (void)stream, (void)callback, (void)userData, (void)flags;
     return hipSuccess;
 }
 
-hipError_t hipMemsetAsync(void *to, int byte, size_t size, hipStream_t stream)
+hipError_t hipMemsetAsync(void *dst, int value, size_t sizeBytes, hipStream_t stream)
 {
     CALL();
-    enqueue(stream_of(stream), (struct step){.to = to, .size = size, .byte = byte});
+    enqueue(stream_of(stream), (struct step){.to = dst, .size = sizeBytes, .byte = value});
     return leave(hipSuccess);
 }
 
-/* An event is the number of the step that it waits for. */
 hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags)
 {
     CALL();
-    *event = calloc(1, sizeof(size_t));
+    *event = calloc(1, sizeof **event);
     require(*event && flags == hipEventDisableTiming, "the stand-in's events keep no time");
     event_count++;
     return leave(hipSuccess);
@@ -213,20 +216,20 @@ hipError_t hipEventDestroy(hipEvent_t event)
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream)
 {
     CALL();
-    require(steps[*(size_t *)event].is_done, "an event is recorded again while it is pending");
-    *(size_t *)event = stream_of(stream)->tail;
+    require(steps[event->step].is_done, "an event is recorded again while it is pending");
+    event->step = stream_of(stream)->tail;
     return leave(hipSuccess);
 }
 
 hipError_t hipEventQuery(hipEvent_t event)
 {
     CALL();
-    return leave(steps[*(size_t *)event].is_done ? hipSuccess : hipErrorNotReady);
+    return leave(steps[event->step].is_done ? hipSuccess : hipErrorNotReady);
 }
 
 hipError_t hipEventSynchronize(hipEvent_t event)
 {
     CALL();
-    finish(*(size_t *)event);
+    finish(event->step);
     return leave(hipSuccess);
 }

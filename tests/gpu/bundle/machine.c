@@ -17,6 +17,10 @@
 #include <hsa/hsa_ext_amd.h>
 #endif
 
+#ifndef BUILT_FOR
+#define BUILT_FOR "no GPU"
+#endif
+
 enum { SKIPPED = 77 };
 
 #define CALL(gpu, name, ...) ((__typeof__(name) *)dlsym((gpu)->library, #name))(__VA_ARGS__)

@@ -19,11 +19,10 @@ enum { THREADS = 1 << 20, ROUNDS = 8 };
 /* What the pool's records leave of that, in whole pages. */
 #define HEAP_BYTES (GIB - GIB / 64 - 64 * KIB)
 
-#define ON_ALL_THREADS(clauses)                                                                    \
-    PRAGMA(omp target teams distribute parallel for num_teams(THREADS / 128) thread_limit(128)     \
-               clauses)                                                                            \
+#define ON_ALL_THREADS(...)                                                                                 \
+    PRAGMA(omp target teams distribute parallel for num_teams(THREADS / 128) thread_limit(128) __VA_ARGS__) \
     for (uint32_t self = 0; self < THREADS; self++)
-#define PRAGMA(text) _Pragma(#text)
+#define PRAGMA(...) _Pragma(#__VA_ARGS__)
 
 #pragma omp begin declare target
 struct block {
@@ -90,11 +89,14 @@ static __attribute__((noinline)) int keeps_its_frame(uint32_t self)
     return is_whole;
 }
 
-/* Its two halves lie in different cache lines, and are equal whenever no one holds the lock. */
+/* The lock and the counts lie in three cache lines. The counts are equal whenever no one holds the
+ * lock. */
 struct guarded {
     omp_lock_t lock;
-    _Alignas(128) uint32_t first;
-    _Alignas(128) uint32_t second;
+    char first_gap[124];
+    uint32_t first;
+    char second_gap[124];
+    uint32_t second;
 };
 
 static __attribute__((noinline)) int count_in(struct guarded *guarded)
@@ -191,7 +193,7 @@ CASE(every_thread_may_have_a_stack_in_the_pool, HEAP)
 CASE(a_lock_excludes_and_publishes)
 {
     enum { LOCKS = THREADS / 256 > 128 ? THREADS / 256 : 128 };
-    struct guarded *all = aligned_alloc(_Alignof(struct guarded), LOCKS * sizeof *all);
+    struct guarded *all = calloc(LOCKS, sizeof *all);
     long torn = 0;
 #pragma omp target data map(from : all[0 : LOCKS])
     {
