@@ -40,7 +40,9 @@ static uint32_t swap_task_flags(uint32_t flags)
  * registers and shared memory of all. The offset is zero, which shows only after inlining. */
 static inline OA_INLINE void *disguised(void *function, int64_t argument_count)
 {
-    return (char *)function + (oa_may_nest() & (__builtin_popcountll(argument_count) > 32));
+    /* The optimiser may rule out nesting by either. A call of printf defeats only the first. */
+    int may_nest = oa_may_nest(), is_unsure = oa_spmd_answer() > 1;
+    return (char *)function + (may_nest & is_unsure & (__builtin_popcountll(argument_count) > 32));
 }
 
 /* Always inlined, so that the region's function is called directly, and from one place. */

@@ -37,6 +37,11 @@ bool oa_is_spmd(void)
     return mode & OA_MODE_SPMD;
 }
 
+OA_OUTLINE int8_t oa_spmd_answer(void)
+{
+    return (int8_t)(mode / OA_MODE_SPMD);
+}
+
 bool oa_is_born_spmd(void)
 {
     return mode == OA_MODE_SPMD;

@@ -29,6 +29,10 @@ void oa_team_start(const struct oa_kernel_environment *kernel);
 
 bool oa_is_spmd(void);
 
+/* The same as 0 or 1, under a name that the optimiser knows. It puts in the answer if all callers
+ * are reached from kernels of one mode, and none from inside a parallel region. */
+int8_t oa_spmd_answer(void) __asm__("__kmpc_is_spmd_exec_mode");
+
 /* Whether it was written as SPMD. Serial code has its own copy of each variable only then. */
 bool oa_is_born_spmd(void);
 
