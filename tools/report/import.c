@@ -196,11 +196,18 @@ static void add_site(json_t *report, const struct oa_snapshot *snapshot, json_t 
                      const struct heat *heat, uint32_t index)
 {
     const struct oa_site *site = &snapshot->sites[index];
-    json_t *row = site_of(snapshot, names, site), *allocators = list_of(report, "allocators");
+    json_t *allocators = list_of(report, "allocators");
     json_t *served = json_array_get(allocators, site->served);
     add_count(served, "live_bytes", site->settled.live);
     add_count(served, "allocations", site->settled.allocations);
     add_count(served, "frees", site->settled.frees);
+    /* A tuning run has a site for each path through a library such as MPI's, and no use for them.
+     */
+    if (snapshot->is_tuning && site->settled.peak < 4 * (int64_t)OA_KIB && site->cause == OA_OK) {
+        add_count(report, "omitted_sites", 1);
+        return;
+    }
+    json_t *row = site_of(snapshot, names, site);
     add_count(served, "leaked_bytes", count_of(row, "leaked_bytes"));
     add_count(served, "leaked_blocks", count_of(row, "leaked_blocks"));
     if (site->cause != OA_OK)

@@ -19,8 +19,8 @@ bool is_openmp_runtime(const char *path)
 
 bool is_runtime(const char *path)
 {
-    static const char *const names[] = {"libompalloc", "libomptarget.", "libc.so",
-                                        "ld-linux",    "libstdc++.",    "libc++.",
-                                        "libpthread.", "libgfortran.",  "libhwloc."};
+    static const char *const names[] = {
+        "libompalloc", "libomptarget.", "libc.so",   "ld-linux", "libstdc++.", "libc++.",
+        "libpthread.", "libgfortran.",  "libhwloc.", "libm.so",  "libgcc_s.",  "libquadmath."};
     return is_openmp_runtime(path) || is_one_of(path, names, OA_COUNT(names));
 }
