@@ -34,6 +34,8 @@ offload_libomptarget_la_SOURCES = \
 	offload/abi/memory.c \
 	offload/abi/nowait.c \
 	offload/abi/nowait.h \
+	offload/abi/open_data.c \
+	offload/abi/open_data.h \
 	offload/abi/process.c \
 	offload/abi/routine.h \
 	offload/base/clock.h \

@@ -6,6 +6,7 @@
 #include "offload/abi/flang_names.h"
 #include "offload/abi/foreign.h"
 #include "offload/abi/nowait.h"
+#include "offload/abi/open_data.h"
 #include "offload/map/region.h"
 #include "offload/map/rules.h"
 #include "offload/observe/observe.h"
@@ -89,7 +90,14 @@ OA_INLINE void run_data_directive(enum oa_phase phase, const struct oa_location 
                                   int64_t device, const struct oa_clauses *clauses, bool nowait,
                                   const void *caller)
 {
-    struct oa_target *target = oa_choose_target(location, device);
+    bool is_default = device == OA_DEFAULT_DEVICE;
+    if (is_default)
+        device = oa_libomp_default_device();
+    if (is_default && !nowait && phase == OA_ENTER)
+        oa_open_data_begin(clauses, (int)device);
+    if (is_default && !nowait && phase == OA_EXIT)
+        device = oa_open_data_end(clauses, (int)device);
+    struct oa_target *target = oa_numbered_target(location, device, is_default);
     if (target && oa_is_observed())
         map_observed(phase, target, location, *clauses, nowait, caller);
     else if (target)
