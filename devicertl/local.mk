@@ -48,6 +48,7 @@ device_memory_sources = \
 	devicertl/base/warp.c \
 	devicertl/memory/bitmap.c \
 	devicertl/memory/pages.c \
+	devicertl/memory/pieces.c \
 	devicertl/memory/pool.c \
 	devicertl/memory/runs.c \
 	devicertl/memory/slabs.c \

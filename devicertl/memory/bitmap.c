@@ -13,6 +13,13 @@ static uint64_t part_in(uint32_t word, uint32_t first, uint32_t count)
            ~oa_low_bits(first > base ? first - base : 0);
 }
 
+OA_INLINE bool oa_bitmap_seems_free(oa_word *words, uint32_t granule, enum oa_fence_scope scope)
+{
+    /* Relaxed: the claim decides. */
+    return !(oa_load(&words[granule / OA_WORD_GRANULES], OA_RELAXED, scope) &
+             (OTHER_USE | oa_bit(granule % OA_WORD_GRANULES)));
+}
+
 OA_INLINE uint32_t oa_bitmap_find(oa_word *words, uint32_t word_count, uint32_t from,
                                   uint32_t count, enum oa_fence_scope scope)
 {

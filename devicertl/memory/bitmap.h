@@ -9,6 +9,8 @@ enum { OA_WORD_GRANULES = 32 };
 
 #define OA_NO_RUN UINT32_MAX
 
+bool oa_bitmap_seems_free(oa_word *words, uint32_t granule, enum oa_fence_scope scope);
+
 /* The first run of COUNT that starts at FROM or later and seems free. */
 uint32_t oa_bitmap_find(oa_word *words, uint32_t word_count, uint32_t from, uint32_t count,
                         enum oa_fence_scope scope);

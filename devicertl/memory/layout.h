@@ -17,8 +17,10 @@
 enum {
     OA_GRANULE = OA_POOL_MOST_ALIGNMENT,
     OA_PAGE = OA_GRANULE * OA_WORD_GRANULES,
-    OA_LARGEST_SLOT = 8192,
-    OA_SLOT_CLASSES = 96, /* numbered from 1 */
+    OA_GRANULE_PIECES = 8,
+    OA_PIECE = OA_GRANULE / OA_GRANULE_PIECES,
+    OA_LARGEST_SLOT = 4096,
+    OA_SLOT_CLASSES = 80, /* numbered from 1 */
     OA_SLOT_WORDS = OA_PAGE / OA_LEAST_ALIGNMENT / 64,
 };
 
@@ -32,15 +34,15 @@ struct oa_sweep {
 };
 
 struct oa_pool_head {
-    struct oa_sweep runs;  /* in granules, from the bottom */
+    struct oa_sweep runs;  /* in pieces, from the bottom */
     struct oa_sweep slabs; /* in pages, from the top */
     _Alignas(128) oa_word listed_groups[OA_SLOT_CLASSES + 1];
     _Alignas(128) oa_word pages[];
 };
 
 struct oa_page_records {
-    oa_word slots[OA_SLOT_WORDS];      /* a bit for each live slot */
-    oa_word lengths[OA_WORD_GRANULES]; /* of the large block that starts here, in granules */
+    oa_word slots[OA_SLOT_WORDS];       /* a bit for each live slot */
+    oa_word granules[OA_WORD_GRANULES]; /* the large blocks that start or end here (pieces.c) */
 };
 
 _Static_assert(sizeof(struct oa_pool_head) + (OA_SLOT_CLASSES + 1) * sizeof(oa_word) <=

@@ -17,7 +17,7 @@ OA_OUTLINE void *oa_pool_allocate(size_t size, size_t alignment)
     /* When no page is free, a small block may still fit between large ones. */
     bool needs_run = may_fit && !block;
     oa_lanes rest = oa_ballot(lanes, needs_run);
-    return needs_run ? oa_run_allocate(rest, size) : block;
+    return needs_run ? oa_run_allocate(rest, size, alignment) : block;
 }
 
 bool oa_pool_covers(const void *address)
@@ -39,7 +39,8 @@ OA_OUTLINE bool oa_pool_free(void *address)
     uint64_t offset = (uintptr_t)address - oa_pool_start();
     uint32_t class = oa_slab_class_at(offset);
     oa_lanes small = oa_ballot(oa_active_lanes(), class != 0);
-    return class ? oa_slab_free(small, offset, class) : oa_run_free(offset);
+    return class ? oa_slab_free(small, offset, class)
+                 : oa_run_size_of(offset) && oa_run_free(offset);
 }
 
 OA_INLINE void oa_pool_free_alone(void *block)

@@ -81,6 +81,52 @@ TEST(mixed_sizes_use_nine_tenths_of_the_default_pool)
     check_pool_is_empty();
 }
 
+/* The worst sizes are those just above a step. Up to 176 bytes, alignment alone takes a tenth. With
+ * the records' 64th, 91.4% of the pages are nine tenths of a large pool. */
+TEST(each_size_can_use_nine_tenths_of_the_pool)
+{
+    start_pool(4 * MIB);
+    for (uint32_t size = 177; size < 50 * KIB;) {
+        CHECK(exhaust(size, size) >= pool_capacity() * 914 / 1000);
+        void *block = oa_pool_allocate(size, 1);
+        size = oa_pool_size_of(block) + 1;
+        CHECK(oa_pool_free(block));
+    }
+    check_pool_is_empty();
+}
+
+TEST(a_full_pool_has_room_for_a_block_like_the_one_that_was_freed)
+{
+    static void *blocks[MIB / OA_LARGEST_SLOT];
+    for (uint32_t size = OA_LARGEST_SLOT + 1; size < 4 * OA_LARGEST_SLOT; size += OA_PIECE) {
+        start_pool(MIB);
+        size_t count = 0;
+        while ((blocks[count] = oa_pool_allocate(size, 1)))
+            count++;
+        for (size_t i = 0; i < count; i++)
+            CHECK(oa_pool_free(blocks[i]) && oa_pool_allocate(size, 1) == blocks[i]);
+        for (size_t i = 0; i < count; i++)
+            CHECK(oa_pool_free(blocks[i * 251 % count]));
+        check_pool_is_empty();
+    }
+}
+
+static void allocate_aligned_among_others(unsigned thread)
+{
+    for (size_t alignment = 16; alignment <= OA_POOL_MOST_ALIGNMENT; alignment *= 2) {
+        size_t own = thread % 3 == 1 ? alignment : 1;
+        void *block = oa_pool_allocate(4200 + 300 * thread, own);
+        CHECK(block && (uintptr_t)block % own == 0);
+    }
+}
+
+TEST(large_blocks_keep_their_alignment_beside_others)
+{
+    start_pool(MIB);
+    run_team(3, 1, allocate_aligned_among_others);
+    run_team(2, 3, allocate_aligned_among_others);
+}
+
 /* A pool that opened new pages while old ones had room would run out. */
 TEST(survivors_do_not_pin_the_pool)
 {
@@ -111,7 +157,8 @@ TEST(only_the_start_of_a_live_block_can_be_freed)
     static const size_t sizes[] = {48, 8192, 9000};
     for (size_t i = 0; i < COUNT(sizes); i++) {
         char *kept = oa_pool_allocate(sizes[i], 1), *block = oa_pool_allocate(sizes[i], 1);
-        CHECK(!oa_pool_free(block + 16) && !oa_pool_free(block + OA_GRANULE));
+        CHECK(!oa_pool_free(block + 16) && !oa_pool_free(block + OA_PIECE));
+        CHECK(!oa_pool_free(block + OA_GRANULE));
         CHECK(oa_pool_size_of(block) >= sizes[i] && oa_pool_size_of(block + 16) == 0);
         CHECK(oa_pool_free(block) && !oa_pool_free(block) && oa_pool_size_of(block) == 0);
         CHECK(oa_pool_free(kept) && !oa_pool_free(kept) && !oa_pool_covers(&kept));
