@@ -4,7 +4,9 @@
 
 #include "heap/metadata.h"
 #include "heap/page_map.h"
+#include "machine/room.h"
 #include "machine/system.h"
+#include "provider/page_policy.h"
 
 /* ---- The index ---- */
 
@@ -158,7 +160,9 @@ oa_status oa_region_map(struct oa_provider *provider, struct oa_page_heap *page_
         provider->operations->unmap(provider, base, size);
         return OA_OUT_OF_MEMORY;
     }
-    if (shape->huge)
+    const struct oa_page_policy *preference = provider->preference;
+    if (shape->huge &&
+        !oa_huge_pages_may_stray(preference ? &preference->reach : &(struct oa_nodes){0}, size))
         oa_advise_huge_pages(base, size, true);
     oa_provider_attach(provider, OA_RANGE_REGION, base, size);
     return OA_OK;

@@ -111,6 +111,57 @@ size_t oa_nodes_room(const struct oa_nodes *nodes, size_t enough)
     return with_all_cache == room || oa_kernel_evicts() ? room : with_all_cache;
 }
 
+/* ---- Huge pages ---- */
+
+struct fragment_reader {
+    const struct oa_nodes *nodes;
+    size_t size;
+    int node;
+    size_t in_fragments, in_huge_pages; /* of that node's free bytes */
+    bool may_stray;
+};
+
+/* Fragments that the kernel keeps free anyway cost nothing. Others matter only once the huge pages
+ * are gone, and the margin is for blocks that are still untouched, and for other processes. */
+static void judge_node(struct fragment_reader *reader)
+{
+    if (reader->node < OA_MAX_NODES &&
+        (oa_nodes_count(reader->nodes) == 0 || oa_nodes_has(reader->nodes, reader->node)))
+        reader->may_stray |= reader->in_fragments > kept_on(reader->node) &&
+                             reader->in_huge_pages < 2 * reader->size + 4 * reader->in_fragments;
+    reader->in_fragments = reader->in_huge_pages = 0;
+}
+
+/* After its name, a zone has the number of its free runs of 1, 2, 4 and more pages. */
+static void read_free_runs(const char *line, void *context)
+{
+    struct fragment_reader *reader = context;
+    int node = (int)oa_number_after(line, "Node ");
+    const char *at = strstr(line, "zone ");
+    if (!at)
+        return;
+    if (node != reader->node)
+        judge_node(reader);
+    reader->node = node;
+    at += strlen("zone ");
+    at += strspn(at, " ");
+    at += strcspn(at, " ");
+    char *end;
+    for (size_t run = oa_page_size(), count; count = strtoul(at, &end, 10), end != at;
+         at = end, run *= 2)
+        *(run < oa_huge_page_size() ? &reader->in_fragments : &reader->in_huge_pages) +=
+            count * run;
+}
+
+bool oa_huge_pages_may_stray(const struct oa_nodes *nodes, size_t size)
+{
+    struct fragment_reader reader = {.nodes = nodes, .size = size};
+    if (oa_numa_is_single_node() || !oa_read_lines("/proc/buddyinfo", read_free_runs, &reader))
+        return false;
+    judge_node(&reader);
+    return reader.may_stray;
+}
+
 /* ---- The whole machine ---- */
 
 /* An answer's share is small enough for all of a node's ranks to take theirs at once. */

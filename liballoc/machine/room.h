@@ -19,6 +19,12 @@ bool oa_kernel_evicts(void);
 /* The bytes that NODES can take without evicting a live page. Stops counting at ENOUGH. */
 size_t oa_nodes_room(const struct oa_nodes *nodes, size_t enough);
 
+/* Where a range is advised to have huge pages, or its rule names several nodes, the kernel would
+ * rather take a huge page from any node than small ones from the right one. True if that may send
+ * some of SIZE new bytes away from NODES, since too much of their free memory is in fragments. An
+ * empty set stands for all nodes. */
+bool oa_huge_pages_may_stray(const struct oa_nodes *nodes, size_t size);
+
 /* The resident bytes that can be added anywhere without bringing on the OOM killer, that of a
  * cgroup included. Pages with a policy of their own are free of the thread's binding; others are
  * BOUND by it. If the cgroup has no room for SIZE, it says so once. */

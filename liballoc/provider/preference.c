@@ -91,6 +91,11 @@ oa_status oa_preference_place(const struct oa_page_policy *policy, const struct 
         atomic_store_explicit(&is_used, true, memory_order_relaxed);
     if (start == end)
         return OA_OK;
+    /* A blocked range has a rule for each part, which names one node. */
+    if (range->size >= oa_huge_page_size() && oa_huge_page_use() == OA_HUGE_PAGES_AUTO &&
+        oa_nodes_count(&policy->reach) > 1 && policy->layout != OA_LAYOUT_BLOCKED &&
+        oa_huge_pages_may_stray(&policy->reach, range->size))
+        oa_advise_huge_pages(range->base, range->size, false);
     return oa_page_policy_spreads(policy) ? place_spread(policy, range, start)
                                           : place_near(policy, start, (size_t)(end - start));
 }

@@ -1,11 +1,16 @@
 #include "nodes.h"
 
+#include <fcntl.h>
 #include <linux/mempolicy.h>
 #include <omp.h>
 #include <sched.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "support/blocks.h"
@@ -126,11 +131,41 @@ void expect_interleaved_at(const char *file, int line, unsigned nodes, void *blo
     }
 }
 
-void *occupy(unsigned node, size_t size)
+static void *map_on(unsigned node, size_t size)
 {
     unsigned long mask = node;
     void *range = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(range != MAP_FAILED);
     CHECK(syscall(SYS_mbind, range, size, MPOL_PREFERRED, &mask, 8 * sizeof mask, 0) == 0);
-    return EXPECT_ON(node, range, size);
+    return range;
+}
+
+void *occupy(unsigned node, size_t size)
+{
+    return EXPECT_ON(node, map_on(node, size), size);
+}
+
+static size_t free_on(unsigned node)
+{
+    char path[64], text[4096] = "";
+    snprintf(path, sizeof path, "/sys/devices/system/node/node%d/meminfo", __builtin_ctz(node));
+    int file = open(path, O_RDONLY);
+    CHECK(file >= 0 && read(file, text, sizeof text - 1) > 0 && close(file) == 0);
+    const char *field = strstr(text, "MemFree:");
+    CHECK(field);
+    return strtoul(field + strlen("MemFree:"), NULL, 10) * KIB;
+}
+
+/* A page that a pipe refers to stays where it is until the process ends. */
+void fragment(unsigned node, size_t spared)
+{
+    int ends[2];
+    size_t size = (free_on(node) - spared) / MIB * MIB;
+    char *range = map_on(node, size);
+    CHECK(madvise(range, size, MADV_NOHUGEPAGE) == 0 && pipe(ends) == 0);
+    CHECK(fcntl(ends[1], F_SETPIPE_SZ, (int)(size / MIB * PAGE)) > 0);
+    EXPECT_ON(node, range, size);
+    for (size_t at = 0; at < size; at += MIB)
+        CHECK(vmsplice(ends[1], &(struct iovec){range + at, PAGE}, 1, 0) == PAGE);
+    CHECK(munmap(range, size) == 0);
 }

@@ -44,4 +44,8 @@ void expect_interleaved_at(const char *file, int line, unsigned nodes, void *blo
 /* Takes memory on one node behind ompalloc's back. munmap gives it back. */
 void *occupy(unsigned node, size_t size);
 
+/* Leaves a node's free memory, but for SPARED bytes, in fragments that the kernel cannot join to
+ * huge pages. */
+void fragment(unsigned node, size_t spared);
+
 #endif

@@ -80,6 +80,39 @@ CASE(what_does_not_fit_goes_to_the_sockets_dram_and_is_counted, .launcher = ON_S
     EXPECT_ON(HBM(0), oa_alloc(40 * MIB, oa_high_bw_mem_alloc), 40 * MIB);
 }
 
+/* From the second round on, the site is known to fill its blocks. */
+static void fill_in_rounds(unsigned nodes, size_t size, oa_allocator allocator)
+{
+    for (volatile int round = 0; round < 2; round++)
+        oa_free(EXPECT_ON(nodes, oa_alloc(size, allocator), size));
+}
+
+CASE(small_pages_in_hbm_come_before_huge_ones_elsewhere, .launcher = ON_SOCKET_0)
+{
+    fragment(HBM(0), 35 * MIB);
+    fill_in_rounds(HBM(0), 70 * MIB, oa_high_bw_mem_alloc);
+}
+
+CASE(so_they_do_where_several_nodes_are_preferred)
+{
+    move_to_socket(0);
+    fragment(HBM(0), 35 * MIB);
+    fill_in_rounds(HBM(0), 70 * MIB, oa_high_bw_mem_alloc);
+}
+
+CASE(so_they_do_where_pages_are_interleaved)
+{
+    fragment(HBM(0), 35 * MIB);
+    fill_in_rounds(ALL_HBM, 140 * MIB, fast_with(OA_PARTITION_INTERLEAVED));
+}
+
+CASE(so_they_do_for_default_memory)
+{
+    move_to_socket(1);
+    fragment(DRAM(1), 70 * MIB);
+    fill_in_rounds(DRAM(1), 100 * MIB, oa_default_mem_alloc);
+}
+
 CASE(a_block_that_is_never_freed_is_looked_at_on_exit, .launcher = ON_SOCKET_0)
 {
     int status;
