@@ -87,6 +87,9 @@ void oa_central_release(struct oa_extent *extent, bool retain)
 
 static oa_status add_slab(struct oa_central *central, unsigned size_class, bool smallest)
 {
+    /* For the next slab of a staggered class. It is the thread's and not the heap's, since arrays
+     * that are used together may each have an allocator of their own, as under a plan. */
+    static OA_THREAD_LOCAL unsigned colour;
     struct oa_page_heap *page_heap = central->page_heap;
     unsigned existing = smallest ? 0 : central->slab_counts[size_class];
     struct oa_extent_request request = {
@@ -98,12 +101,12 @@ static oa_status add_slab(struct oa_central *central, unsigned size_class, bool 
     oa_status status = oa_page_heap_take(page_heap, &request, &slab, &zeroed);
     if (status != OA_OK)
         return status;
-    if (!oa_slab_format(slab, central->heap, size_class, central->colour, page_heap->shard)) {
+    if (!oa_slab_format(slab, central->heap, size_class, colour, page_heap->shard)) {
         oa_page_heap_give(page_heap, slab, true);
         return OA_OUT_OF_MEMORY;
     }
     if (size_class >= OA_FIRST_STAGGERED_CLASS)
-        central->colour += (unsigned)oa_max(slab->block_count, LEAST_COLOUR_STEP);
+        colour += (unsigned)oa_max(slab->block_count, LEAST_COLOUR_STEP);
     oa_central_adopt(central, slab);
     central->slab_counts[size_class]++;
     oa_list_prepend(&central->with_room[size_class], &slab->by_size);

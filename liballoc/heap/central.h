@@ -13,7 +13,6 @@ struct oa_central {
     struct oa_central *next; /* of the same heap */
     struct oa_list extents;
     atomic_size_t kept_bytes; /* of its extents, less what has yielded; see oa_central_count */
-    unsigned colour;          /* for the next slab of a staggered class */
     uint32_t slab_counts[OA_CLASS_COUNT];
     struct oa_list with_room[OA_CLASS_COUNT];
 };

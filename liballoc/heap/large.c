@@ -58,14 +58,15 @@ static bool may_guess_huge_pages(const struct oa_provider *provider, size_t size
 
 /* Arrays that all started on a page boundary would fall into the same few sets of the CPU's caches.
  * So each starts at another cache line of its first page, as far as its alignment allows. */
-static size_t next_stagger(struct oa_page_heap *page_heap, size_t alignment)
+static size_t next_stagger(const struct oa_provider *provider, size_t alignment)
 {
     /* It is odd, so all places have their turn, and keeps any few blocks in a row far apart. */
     enum { STRIDE = 39 };
-    const struct oa_provider *provider = page_heap->provider;
+    /* The thread's, so that it goes on from one kind of memory to another. */
+    static OA_THREAD_LOCAL unsigned blocks;
     if (!provider->movable || provider->spread)
         return 0;
-    return (size_t)(++page_heap->staggered_blocks * STRIDE) * oa_max(alignment, OA_CACHE_LINE) %
+    return (size_t)(++blocks * STRIDE) * oa_max(alignment, OA_CACHE_LINE) %
            OA_MAP_PAGE;
 }
 
@@ -181,7 +182,7 @@ oa_status oa_large_alloc(struct oa_central *central, const struct oa_large_reque
     wanted.huge = has_habit && guesses_density && oa_forecast_is_dense(page_heap, habit);
 
     struct oa_extent *extent;
-    size_t offset = next_stagger(page_heap, request->alignment);
+    size_t offset = next_stagger(provider, request->alignment);
     oa_status status = take(central, &wanted, offset, size, &extent, zeroed);
     /* The stagger may have cost the one page that was too many. */
     if (status == OA_LOCK_LIMIT && extent_size(page_heap, 0, size) < wanted.size)

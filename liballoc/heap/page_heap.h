@@ -36,7 +36,6 @@ struct oa_page_heap {
 
     /* These belong to large.c. */
     size_t block_count, block_bytes;
-    unsigned staggered_blocks;
     struct oa_forecast *forecast; /* from oa_metadata_alloc, or NULL */
 
     /* These belong to page_heap_list.c and retention.c. */

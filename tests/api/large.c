@@ -20,6 +20,18 @@ CASE(arrays_start_in_different_sets_of_the_cache)
     }
 }
 
+CASE(so_do_those_that_each_have_an_allocator_of_their_own)
+{
+    const size_t sizes[] = {4 * KIB, 16 * KIB, 40 * KIB, 256 * KIB, 300 * KIB};
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        int in_set[64] = {0};
+        for (int array = 0; array < 20; array++) {
+            oa_allocator own = CREATE(OA_SPACE_DEFAULT, {OA_TRAIT_ALIGNMENT, 16});
+            CHECK(++in_set[(uintptr_t)oa_alloc(sizes[i], own) / 64 % 64] <= 3);
+        }
+    }
+}
+
 CASE(staggering_keeps_the_alignment)
 {
     for (size_t alignment = 32; alignment <= 2 * MIB; alignment *= 4)
