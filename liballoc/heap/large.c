@@ -66,8 +66,7 @@ static size_t next_stagger(const struct oa_provider *provider, size_t alignment)
     static OA_THREAD_LOCAL unsigned blocks;
     if (!provider->movable || provider->spread)
         return 0;
-    return (size_t)(++blocks * STRIDE) * oa_max(alignment, OA_CACHE_LINE) %
-           OA_MAP_PAGE;
+    return (size_t)(++blocks * STRIDE) * oa_max(alignment, OA_CACHE_LINE) % OA_MAP_PAGE;
 }
 
 static size_t extent_size(const struct oa_page_heap *page_heap, size_t offset, size_t size)
