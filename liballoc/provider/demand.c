@@ -138,8 +138,9 @@ static bool settle(struct job *job, char *base, size_t size, int node)
             return true;
         if (moves == MOST_MOVES || (!is_from_pool(job) && !node_has_room(node, size)))
             return false;
-        /* The node may only lack a huge page, and to make one the kernel would evict far more. */
-        if (moves == 0 && job->range->is_fresh && size == STEP && oa_kernel_evicts()) {
+        /* The node may only lack a huge page, and to make one the kernel would evict far more. A
+         * short step may lie in one too, which would move whole. */
+        if (moves == 0 && job->range->is_fresh && !is_from_pool(job) && oa_kernel_evicts()) {
             oa_discard_pages(base, size);
             oa_numa_touch_small_page(base, node);
         } else {

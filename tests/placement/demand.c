@@ -55,6 +55,14 @@ CASE(so_it_is_with_demotion)
     write_file("/sys/kernel/mm/numa/demotion_enabled", "0");
 }
 
+CASE(so_it_is_when_the_last_free_pages_are_fragments)
+{
+    fragment(HBM(0), 100 * MIB);
+    write_file("/sys/kernel/mm/numa/demotion_enabled", "1");
+    expect_one_of_two_blocks(strict_hbm());
+    write_file("/sys/kernel/mm/numa/demotion_enabled", "0");
+}
+
 CASE(pinning_alone_makes_a_demand)
 {
     move_to_socket(1);
