@@ -6,8 +6,6 @@
 #include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -15,6 +13,7 @@
 
 #include "support/blocks.h"
 #include "support/case.h"
+#include "support/process.h"
 
 enum { NODES = 5, PAGE = 4096, BATCH = 1024 };
 
@@ -147,13 +146,9 @@ void *occupy(unsigned node, size_t size)
 
 static size_t free_on(unsigned node)
 {
-    char path[64], text[4096] = "";
+    char path[64];
     snprintf(path, sizeof path, "/sys/devices/system/node/node%d/meminfo", __builtin_ctz(node));
-    int file = open(path, O_RDONLY);
-    CHECK(file >= 0 && read(file, text, sizeof text - 1) > 0 && close(file) == 0);
-    const char *field = strstr(text, "MemFree:");
-    CHECK(field);
-    return strtoul(field + strlen("MemFree:"), NULL, 10) * KIB;
+    return bytes_listed(path, "MemFree:");
 }
 
 /* A page that a pipe refers to stays where it is until the process ends. */

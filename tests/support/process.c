@@ -36,26 +36,27 @@ int munlock(const void *start, size_t size)
 static const bool sanitized = false;
 #endif
 
-static size_t status_bytes(const char *field)
+size_t bytes_listed(const char *path, const char *field)
 {
     char line[LINE_SIZE];
-    FILE *status = fopen("/proc/self/status", "r");
-    CHECK(status);
+    const char *found;
+    FILE *file = fopen(path, "r");
+    CHECK(file);
     do
-        CHECK(fgets(line, sizeof line, status));
-    while (strncmp(line, field, strlen(field)) != 0);
-    fclose(status);
-    return strtoul(line + strlen(field), NULL, 10) * KIB;
+        CHECK(fgets(line, sizeof line, file));
+    while (!(found = strstr(line, field)));
+    fclose(file);
+    return strtoul(found + strlen(field), NULL, 10) * KIB;
 }
 
 size_t resident_bytes(void)
 {
-    return status_bytes("RssAnon:");
+    return bytes_listed("/proc/self/status", "RssAnon:");
 }
 
 size_t locked_bytes(void)
 {
-    return status_bytes("VmLck:");
+    return bytes_listed("/proc/self/status", "VmLck:");
 }
 
 long page_faults(void)

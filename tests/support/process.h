@@ -9,6 +9,9 @@
 size_t resident_bytes(void);
 size_t locked_bytes(void);
 
+/* The size after FIELD in one of the kernel's files that count in kB. */
+size_t bytes_listed(const char *path, const char *field);
+
 /* The page faults of the process so far. */
 long page_faults(void);
 
