@@ -1,7 +1,6 @@
 #include "offload/abi/open_data.h"
 
 #include <stdbool.h>
-#include <string.h>
 
 enum { MOST_OPEN = 16 };
 
@@ -40,15 +39,20 @@ static unsigned least_needed(const struct stack *stack)
     return 0;
 }
 
+static void forget(struct stack *stack, unsigned place)
+{
+    for (stack->count--; place < stack->count; place++)
+        stack->starts[place] = stack->starts[place + 1];
+}
+
 void oa_open_data_begin(const struct oa_clauses *clauses, int device)
 {
     struct stack *stack = &of_thread;
     unsigned old = place_of(stack, clauses);
     if (old == MOST_OPEN)
         old = least_needed(stack);
-    if (old < stack->count && old < --stack->count)
-        memmove(&stack->starts[old], &stack->starts[old + 1],
-                (stack->count - old) * sizeof *stack->starts);
+    if (old < stack->count)
+        forget(stack, old);
     stack->starts[stack->count++] =
         (struct start){clauses->begins, device, has_type(clauses, OA_MAP_FROM)};
 }
